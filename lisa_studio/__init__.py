@@ -1,0 +1,1 @@
+"""LISA Studio: boosted object detectors that align while they detect."""

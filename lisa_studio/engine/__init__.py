@@ -1,0 +1,1 @@
+"""Arrays in, arrays out. Knows no Qt, no project and no label format."""

@@ -1,0 +1,1 @@
+"""Work that joins labels to the engine, reports progress and can be cancelled."""
