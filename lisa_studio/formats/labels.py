@@ -1,0 +1,136 @@
+"""A label set in memory: what every reader returns, every writer takes, and jobs get as a project's snapshot."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from lisa_studio.engine.boxes import Box
+from lisa_studio.errors import UserError
+
+Value = str | bool | int | float
+Polygon = tuple[tuple[float, float], ...]
+AttributeKind = Literal["category", "number", "angle"]
+Split = Literal["train", "val", "test"]
+"""Training never sees "test". "val" only remembers a published split, and may be trained on."""
+
+
+@dataclass(frozen=True, slots=True)
+class LabelClass:
+    name: str
+    id: int = 0
+    """The COCO category id: the source's own where it has one."""
+    colour: str = ""
+    aspect: float | None = None
+    """Width over height, when drawing is locked to it."""
+    mirror: bool | None = None
+    """Whether its mirror image is the same class. None leaves that to training."""
+    turn: float | None = None
+    """How far it turns either way, in degrees. None leaves that to training."""
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """An object, an ignore region or a suggestion."""
+
+    class_name: str | None
+    """None only for an ignore region that holds for every class."""
+    box: Box
+    attributes: Mapping[str, Value] = field(default_factory=dict)
+    outline: tuple[Polygon, ...] = ()
+    """One polygon for each visible part."""
+    ignore: bool = False
+    score: float | None = None
+    """Set for a suggestion, and for nothing else."""
+    id: int = 0
+    """The id in its project, if it has one."""
+
+    @property
+    def is_suggestion(self) -> bool:
+        return self.score is not None
+
+    @property
+    def is_object(self) -> bool:
+        return not self.ignore and self.score is None
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledImage:
+    path: Path
+    """Absolute. The file may be missing."""
+    file_name: str = ""
+    """As the label file spells it; in a project, relative to the project's folder."""
+    id: int = 0
+    """Unique in its set: the project's id, or a COCO file's own."""
+    width: int = 0
+    """Of the upright image. Both are 0 when unknown."""
+    height: int = 0
+    labels: tuple[Label, ...] = ()
+    complete: frozenset[str] = frozenset()
+    """The classes of which every object here is labelled."""
+    split: Split = "train"
+    group: str | None = None
+    """Shared by the frames of one video, which stay on one side of any split."""
+    missing: bool = False
+    needs_review: bool = False
+    """The file is not the one that was labelled, so the boxes may be misplaced."""
+    source_id: str | None = None
+    """A COCO file's own id, when that is not a number."""
+
+    @property
+    def coco_id(self) -> int | str:
+        return self.id if self.source_id is None else self.source_id
+
+    def objects(self, class_name: str | None = None) -> list[Label]:
+        """The accepted objects of one class, or of all."""
+        return [label for label in self.labels if label.is_object and class_name in (None, label.class_name)]
+
+    def ignore_regions(self, class_name: str) -> list[Label]:
+        return [label for label in self.labels if label.ignore and label.class_name in (None, class_name)]
+
+    def suggestions(self, class_name: str | None = None) -> list[Label]:
+        return [label for label in self.labels if label.is_suggestion and class_name in (None, label.class_name)]
+
+
+@dataclass(frozen=True, slots=True)
+class LabelSet:
+    images: tuple[LabelledImage, ...] = ()
+    classes: tuple[LabelClass, ...] = ()
+    attributes: Mapping[str, AttributeKind] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    """What reading skipped or changed, and why: one sentence each, for the user."""
+
+    @property
+    def class_names(self) -> list[str]:
+        return [label_class.name for label_class in self.classes]
+
+    def class_named(self, name: str | None = None) -> LabelClass:
+        """The class of that name; with no name, the only class that has objects."""
+        if name is None:
+            counts = self.object_counts()
+            matches = [found for found in self.classes if found.name in counts] or list(self.classes)
+        else:
+            matches = [found for found in self.classes if found.name == name]
+        if len(matches) == 1:
+            return matches[0]
+        if not self.classes:
+            raise UserError("There are no classes yet. Label some objects first.")
+        problem = "There are several classes" if name is None else f"There is no class {name!r}"
+        raise UserError(f"{problem}. Choose one of: {', '.join(self.class_names)}.")
+
+    def object_counts(self) -> Counter[str | None]:
+        """The number of accepted objects, by class."""
+        return Counter(label.class_name for image in self.images for label in image.objects())
+
+
+def attribute_kinds(labels: Iterable[Label]) -> dict[str, AttributeKind]:
+    """A number where every value is one, and otherwise a category."""
+    kinds: dict[str, AttributeKind] = {}
+    for label in labels:
+        for name, value in label.attributes.items():
+            if isinstance(value, str | bool):
+                kinds[name] = "category"
+            else:
+                kinds.setdefault(name, "number")
+    return kinds

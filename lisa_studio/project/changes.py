@@ -1,0 +1,73 @@
+"""What an edit changed: row by row for undo, and in outline for listeners."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Flag, auto
+from typing import Any, NamedTuple
+
+
+class Topic(Flag):
+    IMAGE_LIST = auto()
+    """Images were added, removed or relinked."""
+    IMAGE_STATE = auto()
+    """Completeness, split, size, missing or needing review."""
+    LABELS = auto()
+    CLASSES = auto()
+    ATTRIBUTES = auto()
+    RUNS = auto()
+
+
+@dataclass(frozen=True)
+class Change:
+    topics: Topic
+    image_ids: frozenset[int] | None
+    """The images whose labels or state changed. None when any may have."""
+
+    def touches(self, image_id: int) -> bool:
+        return self.image_ids is None or image_id in self.image_ids
+
+
+EVERYTHING = Change(~Topic(0), None)
+
+
+class RowChange(NamedTuple):
+    table: str
+    before: tuple[Any, ...] | None
+    after: tuple[Any, ...] | None
+
+    def inverse(self) -> "RowChange":
+        return RowChange(self.table, self.after, self.before)
+
+
+# For each watched table: its topic, and the column that names the image.
+WATCHED = {
+    "classes": (Topic.CLASSES, None),
+    "attributes": (Topic.ATTRIBUTES, None),
+    "images": (Topic.IMAGE_STATE, 0),
+    "labels": (Topic.LABELS, 1),
+    "rejected": (Topic(0), None),
+    "complete": (Topic.IMAGE_STATE, 1),
+    "imported": (Topic(0), None),
+    "imported_classes": (Topic(0), None),
+    "files": (Topic.IMAGE_STATE, 0),
+    "runs": (Topic.RUNS, None),
+}
+OUTSIDE_UNDO = ("files", "runs")
+
+
+def summarise(rows: Iterable[RowChange]) -> Change:
+    tables, image_ids = set(), set()
+    topics, class_renamed = Topic(0), False
+    for table, before, after in rows:
+        tables.add(table)
+        if (column := WATCHED[table][1]) is not None:
+            image_ids.add((before or after or ())[column])
+        if table == "images" and not (before and after and before[1] == after[1]):
+            topics |= Topic.IMAGE_LIST
+        if table == "classes" and before and after and before[1] != after[1]:
+            class_renamed = True
+    for table in tables:
+        topics |= WATCHED[table][0]
+    if class_renamed:  # labels, completeness and runs all go by the class's name
+        return Change(topics | Topic.LABELS | Topic.IMAGE_STATE | Topic.RUNS, None)
+    return Change(topics, frozenset(image_ids))

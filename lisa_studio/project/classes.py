@@ -1,0 +1,103 @@
+"""A project's classes, which everything else refers to by name."""
+
+import re
+
+from lisa_studio.errors import UserError
+from lisa_studio.formats.labels import LabelClass
+from lisa_studio.project.store import Store
+
+# Paul Tol's "muted" scheme, which colour-blind people can tell apart.
+COLOURS = ("#88ccee", "#ddcc77", "#cc6677", "#44aa99", "#aa4499", "#999933", "#117733", "#882255", "#332288")
+SELECT_CLASSES = "SELECT name, category_id, colour, aspect, mirror, turn FROM classes ORDER BY id"
+
+
+def class_from_row(row: tuple) -> LabelClass:
+    name, category_id, colour, aspect, mirror, turn = row
+    return LabelClass(name, category_id, colour, aspect, None if mirror is None else bool(mirror), turn)
+
+
+def class_id(store: Store, name: str) -> int:
+    rows = store.query("SELECT id FROM classes WHERE name = ?", name)
+    if not rows:
+        raise UserError(f"There is no class {name!r}. Add it first.")
+    return rows[0][0]
+
+
+def checked_name(name: str, taken: list[str], kind: str) -> str:
+    name = " ".join(name.split())
+    if not name:
+        raise UserError(f"The {kind} needs a name.")
+    if name in taken:
+        raise UserError(f"The {kind} {name!r} exists already. Choose another name.")
+    return name
+
+
+class Classes:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def all(self) -> list[LabelClass]:
+        """In the order they were added."""
+        return [class_from_row(row) for row in self._store.query(SELECT_CLASSES)]
+
+    def names(self) -> list[str]:
+        return [name for (name,) in self._store.query("SELECT name FROM classes ORDER BY id")]
+
+    def get(self, name: str) -> LabelClass:
+        class_id(self._store, name)
+        return next(found for found in self.all() if found.name == name)
+
+    def add(self, name: str, category_id: int | None = None) -> LabelClass:
+        """No image is complete for a new class. It gets `category_id` if that is free."""
+        with self._store.edit("Add class") as db:
+            name = checked_name(name, self.names(), "class")
+            taken = {number for (number,) in db.execute("SELECT category_id FROM classes")}
+            if category_id is None or category_id in taken:
+                category_id = max(taken, default=0) + 1
+            added = LabelClass(name, category_id, COLOURS[len(taken) % len(COLOURS)])
+            db.execute(
+                "INSERT INTO classes (name, category_id, colour) VALUES (?, ?, ?)", (name, added.id, added.colour)
+            )
+        return added
+
+    def update(self, changed: LabelClass) -> None:
+        """Store the colour, aspect, mirror and turn of the class with that name."""
+        if not re.fullmatch("#[0-9a-fA-F]{6}", changed.colour):
+            raise UserError(f"{changed.colour!r} is not a colour. Write it like #88ccee.")
+        if changed.aspect is not None and not 0 < changed.aspect < float("inf"):
+            raise UserError("The aspect must be above zero.")
+        if changed.turn is not None and not 0 <= changed.turn <= 180:
+            raise UserError("A class turns between 0 and 180 degrees either way.")
+        with self._store.edit("Change class") as db:
+            db.execute(
+                "UPDATE classes SET colour = ?, aspect = ?, mirror = ?, turn = ? WHERE id = ?",
+                (changed.colour, changed.aspect, changed.mirror, changed.turn, class_id(self._store, changed.name)),
+            )
+
+    def rename(self, name: str, new_name: str) -> None:
+        with self._store.edit("Rename class") as db:
+            new_name = checked_name(new_name, [other for other in self.names() if other != name], "class")
+            db.execute("UPDATE classes SET name = ? WHERE id = ?", (new_name, class_id(self._store, name)))
+
+    def merge(self, name: str, into: str) -> None:
+        """An image stays complete only if it was complete for both."""
+        if name == into:
+            return
+        with self._store.edit("Merge classes") as db:
+            ids = (class_id(self._store, into), class_id(self._store, name))
+            for table in ("labels", "rejected", "imported_classes"):
+                db.execute(f"UPDATE {table} SET class_id = ? WHERE class_id = ?", ids)
+            db.execute(
+                "DELETE FROM complete WHERE class_id = ? "
+                "AND image_id NOT IN (SELECT image_id FROM complete WHERE class_id = ?)",
+                ids,
+            )
+            self.delete(name)
+
+    def delete(self, name: str) -> None:
+        """Its labels go with it; its runs stay."""
+        with self._store.edit("Delete class") as db:
+            doomed = (class_id(self._store, name),)
+            for table in ("labels", "rejected", "complete"):
+                db.execute(f"DELETE FROM {table} WHERE class_id = ?", doomed)
+            db.execute("DELETE FROM classes WHERE id = ?", doomed)

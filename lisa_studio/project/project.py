@@ -1,0 +1,109 @@
+"""The one observable model of a project, which the window, the commands and scripts all use."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from lisa_studio.errors import UserError
+from lisa_studio.formats.labels import LabelSet
+from lisa_studio.project import database
+from lisa_studio.project.attributes import Attributes
+from lisa_studio.project.changes import Change
+from lisa_studio.project.classes import Classes
+from lisa_studio.project.images import Images
+from lisa_studio.project.labels import Labels
+from lisa_studio.project.runs import Runs
+from lisa_studio.project.snapshots import take_snapshot
+from lisa_studio.project.store import Listener, Store
+
+
+def is_project(path: Path) -> bool:
+    """Whether `path` is a project's folder, or its `project.db`."""
+    return (_folder_of(path) / database.FILE_NAME).is_file()
+
+
+def _folder_of(path: Path) -> Path:
+    return (path.parent if path.name == database.FILE_NAME else path).resolve()
+
+
+class Project:
+    """Every edit is on disk when its call returns, and is one undo step. Any thread may read or edit."""
+
+    def __init__(self, folder: Path | str) -> None:
+        """Open an existing project."""
+        self.folder = _folder_of(Path(folder))
+        if not is_project(self.folder):
+            raise UserError(f"{folder} is not a project: it has no {database.FILE_NAME}. Open or import it first.")
+        database.verify(self.folder / database.FILE_NAME)
+        self._store = Store(self.folder)
+        self.classes = Classes(self._store)
+        self.attributes = Attributes(self._store)
+        self.images = Images(self._store)
+        self.labels = Labels(self._store, self.images, self.attributes)
+        self.runs = Runs(self._store)
+
+    @classmethod
+    def create(cls, folder: Path | str) -> Self:
+        """An empty project in `folder`, or the one that is there already."""
+        if not is_project(Path(folder)):
+            database.create(_folder_of(Path(folder)))
+        return cls(folder)
+
+    @classmethod
+    def open(cls, folder: Path | str) -> Self:
+        """The project in `folder`. A bare folder becomes a project of the images in it."""
+        if is_project(Path(folder)):
+            return cls(folder)
+        if not Path(folder).is_dir():
+            raise UserError(f"{folder} is not a folder. Open a project, or a folder of images.")
+        project = cls.create(folder)
+        project.images.add([project.folder])
+        project._store.done.clear()
+        return project
+
+    def close(self) -> None:
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def subscribe(self, listener: Listener) -> Callable[[], None]:
+        """Call `listener` after each stored edit, on the thread that made it. Returns the way to stop."""
+        self._store.listeners.append(listener)
+        return lambda: self._store.listeners.remove(listener)
+
+    def refresh(self) -> bool:
+        """Tell listeners if another window or process has edited the project. Cheap enough for a timer."""
+        return self._store.refresh()
+
+    @contextmanager
+    def step(self, name: str, gesture: object = None) -> Iterator[None]:
+        """Make the edits inside one transaction, one notification and one undo step.
+
+        Steps that follow each other with an equal `gesture`, such as the repeats of a held key, are undone as one.
+        """
+        with self._store.edit(name, gesture):
+            yield
+
+    @property
+    def undo_name(self) -> str | None:
+        """What `undo` would take back, if anything."""
+        return self._store.done[-1].name if self._store.done else None
+
+    @property
+    def redo_name(self) -> str | None:
+        return self._store.undone[-1].name if self._store.undone else None
+
+    def undo(self) -> Change | None:
+        return self._store.reverse_last(self._store.done, self._store.undone)
+
+    def redo(self) -> Change | None:
+        return self._store.reverse_last(self._store.undone, self._store.done)
+
+    def snapshot(self) -> LabelSet:
+        """All stored labels, frozen. It looks at every image's file, so the window calls it on a worker thread."""
+        return take_snapshot(self._store)

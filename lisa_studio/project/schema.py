@@ -1,0 +1,91 @@
+"""The tables of `project.db`. Changing them takes a new version, and a migration from this one."""
+
+VERSION = 1
+APPLICATION_ID = int.from_bytes(b"LISA")
+
+# Ids are never reused, so undo can put a row back under its own. References are checked at commit and never cascade,
+# so undo cannot remove a row that another window has built on.
+SCHEMA = f"""
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {VERSION};
+
+CREATE TABLE classes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    category_id INTEGER NOT NULL UNIQUE,
+    colour TEXT NOT NULL,
+    aspect REAL,
+    mirror INTEGER,
+    turn REAL
+);
+CREATE TABLE attributes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL
+);
+CREATE TABLE images (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    file_name TEXT NOT NULL UNIQUE,
+    split TEXT NOT NULL DEFAULT 'train',
+    video TEXT
+);
+CREATE INDEX images_by_video ON images (video);
+CREATE TABLE labels (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    image_id INTEGER NOT NULL REFERENCES images DEFERRABLE INITIALLY DEFERRED,
+    class_id INTEGER REFERENCES classes DEFERRABLE INITIALLY DEFERRED,
+    x REAL NOT NULL, y REAL NOT NULL, w REAL NOT NULL, h REAL NOT NULL,
+    attributes TEXT,  -- a JSON object
+    outline TEXT,  -- a JSON list of polygons
+    ignored INTEGER NOT NULL,
+    score REAL  -- set for suggestions
+);
+CREATE INDEX labels_by_image ON labels (image_id, class_id, ignored, score);
+CREATE INDEX labels_by_class ON labels (class_id, ignored, score);
+CREATE TABLE rejected (  -- suggestions that must not come back
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    image_id INTEGER NOT NULL REFERENCES images DEFERRABLE INITIALLY DEFERRED,
+    class_id INTEGER NOT NULL REFERENCES classes DEFERRABLE INITIALLY DEFERRED,
+    x REAL NOT NULL, y REAL NOT NULL, w REAL NOT NULL, h REAL NOT NULL
+);
+CREATE INDEX rejected_by_image ON rejected (image_id);
+CREATE TABLE complete (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    image_id INTEGER NOT NULL REFERENCES images DEFERRABLE INITIALLY DEFERRED,
+    class_id INTEGER NOT NULL REFERENCES classes DEFERRABLE INITIALLY DEFERRED,
+    UNIQUE (image_id, class_id)
+);
+
+-- What imports have brought, so that a second import neither doubles it nor undoes later edits.
+CREATE TABLE imported (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    image_id INTEGER NOT NULL UNIQUE REFERENCES images DEFERRABLE INITIALLY DEFERRED,
+    digests TEXT NOT NULL
+);
+CREATE TABLE imported_classes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    class_id INTEGER NOT NULL
+);
+
+-- Outside undo: what was last seen of each image's file, and the runs.
+CREATE TABLE files (
+    image_id INTEGER PRIMARY KEY,
+    width INTEGER NOT NULL,
+    height INTEGER NOT NULL,
+    stamp TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    missing INTEGER NOT NULL,
+    needs_review INTEGER NOT NULL
+);
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    class_id INTEGER,
+    class_name TEXT NOT NULL,  -- shown once the class is deleted
+    state TEXT NOT NULL,
+    created TEXT NOT NULL,
+    settings TEXT NOT NULL,
+    summary TEXT NOT NULL
+);
+"""
