@@ -1,0 +1,147 @@
+"""A trained model, ready to use."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from lisa_studio.bundled import RESOURCES
+from lisa_studio.engine.boxes import Box, as_boxes
+from lisa_studio.engine.detection.cascade import Cascade
+from lisa_studio.engine.detection.finding import Findings, align, find
+from lisa_studio.engine.detection.model import Model
+from lisa_studio.engine.detection.pyramid import Pyramid
+from lisa_studio.engine.detection.trace import Trace, trace
+from lisa_studio.errors import UserError
+from lisa_studio.formats.model_file import read_model, write_model
+
+BUNDLED_MODELS = {"face": RESOURCES / "face.lisa"}
+EVERY_BOX = -math.inf
+"""As a `threshold`, keeps every box that passes the last stage."""
+
+Image = np.ndarray | Pyramid
+"""An 8-bit image as OpenCV gives it, grey or BGR, or what `Detector.prepare` made of one."""
+
+
+@dataclass(frozen=True)
+class Detection:
+    box: Box
+    score: float
+    window: tuple[float, float, float]  # centre and size of the window that it came from, as `trace` takes them
+    attributes: dict[str, str | float] = field(default_factory=dict)
+
+
+@dataclass
+class Cost:
+    """Pass one to `detect` to have the work added to it."""
+
+    megapixels: float = 0
+    windows: int = 0
+    features: int = 0
+
+
+class Detector:
+    """Finds objects of one class. Every method is safe to call from several threads at once."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._colour = model.cascade.uses_colour
+        self._last_speed = 0.0, model.cascade
+
+    @classmethod
+    def load(cls, source: str | PathLike[str]) -> "Detector":
+        """Read a `.lisa` file, or the bundled model `"face"`."""
+        return cls(read_model(BUNDLED_MODELS.get(str(source), Path(source))))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        write_model(self.model, Path(path))
+
+    def prepare(self, image: Image) -> Pyramid:
+        """Convert an image once, for several calls on it."""
+        return image if isinstance(image, Pyramid) else Pyramid(image, self._colour)
+
+    def detect(
+        self,
+        image: Image,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        *,
+        threshold: float | None = None,
+        speed: float = 0,
+        threads: int | None = None,
+        cost: Cost | None = None,
+    ) -> list[Detection]:
+        """The objects in `image`, best first.
+
+        Sizes are heights in pixels; `min_size` and `threshold` default to the model's own. `speed`, from 0 to 1, rejects
+        windows sooner and so misses more. `threads` defaults to one for each core.
+        """
+        pyramid = self.prepare(image)
+        hits, groups, in_range = self.scan(pyramid, min_size, max_size, speed=speed, threads=threads)
+        if cost is not None:
+            cost.megapixels += pyramid.width * pyramid.height / 1e6
+            cost.windows += hits.windows
+            cost.features += hits.features
+        kept = in_range & (groups.scores >= (self.model.threshold if threshold is None else threshold))
+        rows = groups.boxes[kept].tolist(), groups.scores[kept].tolist(), hits.starts[groups.leaders[kept]].tolist()
+        return [Detection(Box(*box), score, tuple(start)) for box, score, start in zip(*rows, strict=True)]
+
+    def scan(
+        self,
+        image: Image,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        *,
+        speed: float = 0,
+        threads: int | None = None,
+    ) -> Findings:
+        """What `detect` sees before its threshold: the raw hits, and how they were grouped."""
+        _require_sizes(min_size, max_size)
+        if min_size is None:
+            min_size = min(self.model.min_size, max_size or math.inf)
+        elif max_size is not None and max_size < min_size:
+            raise UserError(f"The largest size, {max_size:g}, is under the smallest, {min_size:g}; swap them.")
+        return find(self._cascade_at(speed), self.model.grid, self.prepare(image), min_size, max_size, threads)
+
+    def trace(self, image: Image, x: float, y: float, size: float, *, speed: float = 0) -> Trace:
+        """Follow one window, given by its centre and height, stage by stage."""
+        _require_sizes(size)
+        pyramid, grid = self.prepare(image), self.model.grid
+        if not (-size <= x <= pyramid.width + size and -size <= y <= pyramid.height + size):
+            raise UserError(f"({x:g}, {y:g}) is outside the image, which is {pyramid.width} x {pyramid.height} pixels.")
+        if math.isclose(size, on_grid := grid.size(grid.level_of(size)), rel_tol=1e-4):
+            size = on_grid  # a size that was printed and typed back still means its level
+        return trace(self._cascade_at(speed), pyramid, x, y, size)
+
+    def align(self, image: Image, boxes: Iterable[Box]) -> list[Detection]:
+        """Move each rough box onto the object under it. Nothing is rejected: a low score says that none is there."""
+        pyramid, aligned = self.prepare(image), []
+        for rough in as_boxes(list(boxes)):
+            _require_sizes(*rough[2:])
+            moved, score = align(self._unrejecting, pyramid, rough)
+            box = Box(*moved.tolist())
+            aligned.append(Detection(box, score, (*box.centre, box.h)))
+        return aligned
+
+    @cached_property
+    def _unrejecting(self) -> Cascade:
+        return self.model.cascade.without_rejection()
+
+    def _cascade_at(self, speed: float) -> Cascade:
+        if not 0 <= speed <= 1:
+            raise UserError(f"The speed must be from 0 to 1, not {speed:g}.")
+        last_speed, cascade = self._last_speed
+        if speed != last_speed:
+            cascade = self.model.cascade_at(speed)
+            self._last_speed = speed, cascade
+        return cascade
+
+
+def _require_sizes(*sizes: float | None) -> None:
+    for size in sizes:
+        if size is not None and not 1 <= size <= 1e6:
+            raise UserError(f"A size must be from 1 to 1,000,000 pixels, not {size:g}.")

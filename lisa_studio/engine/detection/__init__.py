@@ -1,0 +1,1 @@
+"""Algorithm 1 of the LISA paper, and the scan around it."""

@@ -1,0 +1,91 @@
+"""A trained sequence of stages: the paper's strong classifier H."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from lisa_studio.engine.detection.channels import GREY_PLANES, PLANE_SIDES
+from lisa_studio.engine.detection.sequence import MAX_VALUE, ROW, Tables
+from lisa_studio.engine.detection.window import WindowShape
+
+VALUES = np.arange(-MAX_VALUE, MAX_VALUE + 1)
+NEVER_REJECT = np.finfo(np.float32).min
+STAGE_ARRAYS = ("features", "edges", "confidences", "moves", "slopes", "thresholds", "applies")
+
+
+@dataclass(frozen=True, eq=False)
+class Cascade:
+    """Every array has one entry per stage."""
+
+    window: WindowShape
+    features: np.ndarray  # (stages, 2, 3) int16: of two boxes, the plane and the centre's offset from the window's
+    edges: np.ndarray  # (stages, bins - 1) int16, ascending: the least value of every bin but the first
+    confidences: np.ndarray  # (stages, bins) float32: eq. 7
+    moves: np.ndarray  # (stages, bins, 3) float32: dx, dy, ds; omega of eq. 4 and 5
+    slopes: np.ndarray  # (stages, bins, 3) float32: lambda of eq. 3 and 4, per MAX_VALUE; zero for eq. 5
+    thresholds: np.ndarray  # (stages,) float32
+    applies: np.ndarray  # (stages,) bool: the accumulated alignment is applied after this stage
+
+    @classmethod
+    def blank(cls, window: WindowShape, stages: int, bins: int) -> "Cascade":
+        """Stages that neither decide nor move anything."""
+        return cls(
+            window,
+            np.zeros((stages, 2, 3), np.int16),
+            np.zeros((stages, bins - 1), np.int16),
+            np.zeros((stages, bins), np.float32),
+            np.zeros((stages, bins, 3), np.float32),
+            np.zeros((stages, bins, 3), np.float32),
+            np.full(stages, NEVER_REJECT, np.float32),
+            np.zeros(stages, bool),
+        )
+
+    def __len__(self) -> int:
+        return len(self.thresholds)
+
+    def __getitem__(self, stages: slice) -> "Cascade":
+        return Cascade(self.window, *(getattr(self, name)[stages].copy() for name in STAGE_ARRAYS))
+
+    @property
+    def uses_colour(self) -> bool:
+        return bool((self.features[..., 0] >= GREY_PLANES).any())
+
+    def without_alignment(self) -> "Cascade":
+        still = np.zeros_like(self.moves)
+        return replace(self, moves=still, slopes=still, applies=np.zeros_like(self.applies))
+
+    def without_rejection(self) -> "Cascade":
+        return replace(self, thresholds=np.full_like(self.thresholds, NEVER_REJECT))
+
+    @cached_property
+    def bin_of_value(self) -> np.ndarray:
+        """(stages, values) uint8, indexed by a feature's value plus MAX_VALUE."""
+        return (VALUES[:, None] >= self.edges[:, None]).sum(-1, dtype=np.uint8)
+
+    @cached_property
+    def tables(self) -> Tables:
+        rows = np.concatenate([self.confidences[..., None], self.moves], axis=-1)
+        row_of_value = self.bin_of_value
+        if self.slopes.any():
+            # Values are whole numbers, so a linear regressor is a table too, with a row for each.
+            stages = np.arange(len(self))[:, None]
+            rows = rows[stages, row_of_value]
+            rows[..., 1:] += self.slopes[stages, row_of_value] * (VALUES / MAX_VALUE).astype(np.float32)[:, None]
+            row_of_value = np.tile(np.arange(len(VALUES), dtype=np.uint8), (len(self), 1))
+        return Tables(
+            kernel_boxes(self.features),
+            row_of_value,
+            np.ascontiguousarray(rows, np.float32).view(ROW)[..., 0],
+            np.ascontiguousarray(self.thresholds, np.float32),
+            np.ascontiguousarray(self.applies),
+            self.window.width,
+            self.window.height,
+            float(self.window.max_shift),
+            float(self.window.max_scale),
+        )
+
+
+def kernel_boxes(boxes: np.ndarray) -> np.ndarray:
+    """(..., 3) plane, right and down, as the kernels take them: int32, with half the box's side added."""
+    return np.concatenate([boxes, PLANE_SIDES[boxes[..., :1]] // 2], axis=-1).astype(np.int32, order="C")

@@ -1,0 +1,34 @@
+"""How kernels are compiled and spread over cores.
+
+Kernels release the GIL and run on a pool of ordinary threads: numba's own `parallel=True` aborts the process when two
+threads call it at once. A kernel calls only kernels of its own file, and takes constants only from it, because numba's
+cache does not notice a change in another file.
+"""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable)
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def kernel(function: Function) -> Function:
+    return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+
+
+def thread_count(threads: int | None) -> int:
+    """`threads`, or one for each core if it is None."""
+    return threads or os.cpu_count() or 1
+
+
+def map_on_threads(function: Callable[[Item], Result], items: Iterable[Item], threads: int | None) -> list[Result]:
+    """The results in the order of `items`, so that they do not depend on the number of threads."""
+    if thread_count(threads) == 1:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(thread_count(threads)) as pool:
+        return list(pool.map(function, items))

@@ -1,0 +1,67 @@
+"""The regressors of a group of stages, fitted jointly by least squares (eq. 2 to 6)."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.linalg
+
+from lisa_studio.engine.detection.sequence import MAX_VALUE
+from lisa_studio.engine.kernels import kernel
+from lisa_studio.engine.training.settings import Settings
+
+RIDGE = 10.0  # in samples: a bin that holds this many gets half of the step that they ask for
+SMOOTHING = 100.0  # ties each bin to its neighbours, as most bins hold few positives
+SLOPE_UNIT = 8.0  # values are mostly small; this brings their columns near the intercepts' in size
+
+
+class Regressors(NamedTuple):
+    moves: np.ndarray  # (stages, bins, 3), as in `Cascade`
+    slopes: np.ndarray
+
+    def predict(self, bins: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """The alignment (stages, n, 3) accumulated up to each stage, from (stages, n) bins and values."""
+        stages = np.arange(len(bins))[:, None]
+        steps = self.moves[stages, bins]
+        if self.slopes.any():
+            steps += self.slopes[stages, bins] * (values / MAX_VALUE).astype(np.float32)[..., None]
+        return steps.cumsum(axis=0)
+
+
+def fit_regressors(bins: np.ndarray, values: np.ndarray, residuals: np.ndarray, settings: Settings) -> Regressors:
+    """From the (stages, n) bins and values of n positives, and the (n, 3) alignment that they still need."""
+    stages, width = len(bins), settings.bins
+    terms = {"constant": (False,), "linear": (True,), "affine": (False, True)}[settings.regressor]
+    entries = np.concatenate([values * (SLOPE_UNIT / MAX_VALUE) if sloped else np.ones(bins.shape) for sloped in terms])
+    columns = np.tile(bins, (len(terms), 1)) + width * np.arange(len(entries))[:, None]
+    gram, moments = _normal_equations(columns.astype(np.uint32), entries.astype(np.float32), residuals, width)
+    differences = np.diff(np.eye(width), axis=0)
+    penalty = RIDGE * np.eye(width) + SMOOTHING * differences.T @ differences
+    for begin in range(0, len(gram), width):
+        gram[begin : begin + width, begin : begin + width] += penalty
+    solution = scipy.linalg.cho_solve(scipy.linalg.cho_factor(gram, overwrite_a=True), moments)
+    solution[:, 2] *= settings.align_scale
+    tables = dict(zip(terms, solution.reshape(len(terms), stages, width, 3).astype(np.float32), strict=True))
+    nothing = np.zeros((stages, width, 3), np.float32)
+    return Regressors(tables.get(False, nothing), tables.get(True, nothing) * np.float32(SLOPE_UNIT))
+
+
+def alignment_error(residuals: np.ndarray) -> np.ndarray:
+    """The mean length of (..., n, 3) residual alignments."""
+    return np.sqrt((residuals**2).sum(axis=-1)).mean(axis=-1)
+
+
+@kernel
+def _normal_equations(
+    columns: np.ndarray, entries: np.ndarray, targets: np.ndarray, width: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The upper triangle of L L', and L T'. L has one entry for each stage and sample, in the row that `columns` names."""
+    blocks, count = columns.shape
+    gram, moments = np.zeros((blocks * width, blocks * width)), np.zeros((blocks * width, 3))
+    for first in range(blocks):
+        for sample in range(count):
+            for axis in range(3):
+                moments[columns[first, sample], axis] += entries[first, sample] * targets[sample, axis]
+        for second in range(first, blocks):
+            for sample in range(count):
+                gram[columns[first, sample], columns[second, sample]] += entries[first, sample] * entries[second, sample]
+    return gram, moments

@@ -1,0 +1,43 @@
+"""The score under which boxes are dropped by default, chosen by detecting on the validation images."""
+
+import numpy as np
+
+from lisa_studio.engine.boxes import areas, intersections, ious
+from lisa_studio.engine.detection.cascade import Cascade
+from lisa_studio.engine.detection.finding import find
+from lisa_studio.engine.detection.pyramid import Pyramid
+from lisa_studio.engine.kernels import map_on_threads
+from lisa_studio.engine.training.material import Material
+
+MAX_PIXELS = 150e6
+FALSE_PER_OBJECT = 0.05
+FALSE_PER_MEGAPIXEL = 0.5  # validation images may be crowded with objects where real ones are not
+NEAR_OBJECT = 0.3  # IoU: such a box is badly placed, which no threshold mends
+
+
+def operating_point(material: Material, cascade: Cascade, seed: int, threads: int | None) -> float:
+    """The lowest score with few false boxes or, if the objects score well above that, part of the way up to them."""
+    side = material.validation
+    indices = np.random.default_rng(seed).permutation(sorted({part.image for part in [*side.crops, *side.backgrounds]}))
+    pixels = np.array([material.images[index].width * material.images[index].height for index in indices])
+    used = np.cumsum(pixels) - pixels < MAX_PIXELS
+    found = map_on_threads(lambda index: _scores(material, cascade, index), indices[used], threads)
+    true, false = (np.sort(np.concatenate(scores)) for scores in zip(*found, strict=True))
+    complete = np.array([material.images[index].complete for index in indices])
+    allowed = int(min(FALSE_PER_OBJECT * len(true), FALSE_PER_MEGAPIXEL * pixels[used & complete].sum() / 1e6))
+    if not len(true):
+        return float(false[-1]) if len(false) else 0.0
+    weak = np.quantile(true, 0.1)
+    clean = false[-allowed - 1] if len(false) > allowed else min(0.0, weak)
+    return float(clean + 0.15 * (weak - clean) if weak > clean else min(clean, np.median(true)))
+
+
+def _scores(material: Material, cascade: Cascade, index: int) -> tuple[np.ndarray, np.ndarray]:
+    """Of the best box on each object of one image, and of its false boxes."""
+    image, plan = material.images[index], material.plan
+    _, groups, in_range = find(cascade, plan.grid, Pyramid(image.load(), cascade.uses_colour), plan.min_size, None)
+    boxes, scores = groups.boxes[in_range], groups.scores[in_range]
+    near = ious(boxes, image.objects) >= NEAR_OBJECT
+    ignored = (intersections(boxes, image.keep_out) >= areas(boxes)[:, None] / 2).any(axis=1)
+    true = np.array([scores[column].max() for column in near.T if column.any()])
+    return true, scores[~near.any(axis=1) & ~ignored & image.complete]

@@ -1,0 +1,120 @@
+"""Finding the feature with the least weighted error, among far more than can be tried."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lisa_studio.engine.kernels import kernel, map_on_threads
+
+SEARCHES = 4  # independent ones, so that the result does not depend on the number of threads
+DRAWN = 1500  # of each class, by weight, to judge a candidate on at first
+CLIMBERS = 4  # the best candidates, from which the next are varied
+RANDOM_SHARE = 0.4  # of the candidates; the rest are variations
+VALUE_COUNT = 256  # a difference of two readings, as a byte
+
+
+class Problem(NamedTuple):
+    readings: np.ndarray  # (boxes, n) uint8
+    pool_shape: tuple[int, int, int]  # the boxes as planes, rows and columns
+    families: np.ndarray  # (planes, 2): the range of planes that each may be paired with
+    positives: np.ndarray  # indices of samples
+    negatives: np.ndarray
+    weights: np.ndarray  # (n,) float32
+    bins: int
+
+
+def best_features(problem: Problem, known: np.ndarray, candidates: int, seed: int, threads: int | None) -> np.ndarray:
+    """(n, 2) box indices of good features, the best first. Those in `known` are tried before any others."""
+    shares = [np.ascontiguousarray(known[search::SEARCHES]) for search in range(SEARCHES)]
+    found = map_on_threads(lambda n: _search(problem, shares[n], candidates // SEARCHES, seed + n), range(SEARCHES), threads)
+    features, gains = (np.concatenate(part) for part in zip(*found, strict=True))
+    return features[np.argsort(-gains, kind="stable")]
+
+
+@kernel
+def _search(problem: Problem, known: np.ndarray, candidates: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Try random features, climb from the best, and judge the last few on all samples."""
+    np.random.seed(seed)  # noqa: NPY002 - in a kernel this seeds numba's generator, which is the thread's own
+    drawn = _draw(problem.positives, problem.weights), _draw(problem.negatives, problem.weights)
+    best, gains = np.zeros((CLIMBERS, 2), np.int64), np.full(CLIMBERS, -1.0)
+    histograms = np.empty((2, VALUE_COUNT), np.float32)
+    for attempt in range(len(known) + candidates):
+        if attempt < len(known):
+            a, b = known[attempt]
+        elif attempt < len(known) + RANDOM_SHARE * candidates:
+            a = _below(len(problem.readings))
+            b = _vary(problem, a, 2 + _below(2) * _below(max(problem.pool_shape[1:])), _below(2) == 0)
+        else:
+            a, b = best[_below(CLIMBERS)]
+            a, b = (_vary(problem, a, 1, _below(3) == 0), b) if _below(2) else (a, _vary(problem, b, 1, _below(3) == 0))
+        if a != b and not _among(best, a, b):
+            gain, worst = _gain(problem, a, b, drawn, histograms), gains.argmin()
+            if gain > gains[worst]:
+                best[worst, 0], best[worst, 1], gains[worst] = a, b, gain
+    everything = (
+        (problem.positives.astype(np.uint32), problem.weights[problem.positives]),
+        (problem.negatives.astype(np.uint32), problem.weights[problem.negatives]),
+    )
+    for climber in range(CLIMBERS):
+        gains[climber] = _gain(problem, best[climber, 0], best[climber, 1], everything, histograms)
+    return best, gains
+
+
+@kernel
+def _below(limit: int) -> int:
+    return np.random.randint(limit)  # noqa: NPY002
+
+
+@kernel
+def _among(features: np.ndarray, a: int, b: int) -> bool:
+    for first, second in features:  # noqa: SIM110 - numba has no generator expressions
+        if (first == a and second == b) or (first == b and second == a):
+            return True
+    return False
+
+
+@kernel
+def _vary(problem: Problem, box: int, distance: int, any_plane: bool) -> int:
+    """A box up to `distance` places away, on the same plane or any of its family."""
+    _, rows, columns = problem.pool_shape
+    plane, row, column = box // (rows * columns), box // columns % rows, box % columns
+    if any_plane:
+        first, end = problem.families[plane]
+        plane, distance = first + _below(end - first), distance - 1
+    row = min(max(row + _below(2 * distance + 1) - distance, 0), rows - 1)
+    column = min(max(column + _below(2 * distance + 1) - distance, 0), columns - 1)
+    return (plane * rows + row) * columns + column
+
+
+@kernel
+def _draw(samples: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Systematic resampling: the heavy keep their weight, and the light stand for others like them."""
+    step = weights[samples].sum() / DRAWN
+    chosen, shares = np.empty(len(samples), np.uint32), np.empty(len(samples), np.float32)
+    count, owed = 0, step * _below(1000) / 1000
+    for sample in samples:
+        owed += min(weights[sample], step)
+        if owed >= step:
+            owed -= step
+            chosen[count], shares[count] = sample, max(weights[sample], step)
+            count += 1
+    return chosen[:count], shares[:count]
+
+
+@kernel
+def _gain(problem: Problem, a: int, b: int, classes: tuple, histograms: np.ndarray) -> float:
+    """How much of the weighted squared error the feature's table (eq. 7) removes, with bins of equal weight."""
+    first, second = problem.readings[a], problem.readings[b]
+    histograms[:] = 0
+    for label in range(2):
+        (samples, weights), histogram = classes[label], histograms[label]
+        for i in range(len(samples)):
+            histogram[np.uint8(first[samples[i]] - second[samples[i]] + VALUE_COUNT // 2)] += weights[i]
+    per_bin = histograms.sum() / problem.bins
+    gain = positive = negative = 0.0
+    for value in range(VALUE_COUNT):
+        positive, negative = positive + histograms[0, value], negative + histograms[1, value]
+        if positive + negative >= per_bin or value == VALUE_COUNT - 1:
+            gain += (positive - negative) ** 2 / (positive + negative + 1e-12)
+            positive = negative = 0.0
+    return gain

@@ -1,0 +1,71 @@
+"""Everything that a training has learned between two rounds. Going on from a saved one gives the same model."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from lisa_studio.engine.detection.cascade import STAGE_ARRAYS, Cascade
+from lisa_studio.engine.detection.model import BAND_QUANTILES
+from lisa_studio.engine.detection.window import WindowShape
+from lisa_studio.engine.training.mining import Negatives, no_negatives
+from lisa_studio.engine.training.settings import Settings
+
+CURVE = np.dtype(
+    [
+        ("training_loss", "f8"),  # the chance that a background window scores at least as well as one on an object
+        ("validation_loss", "f8"),
+        ("positives_kept", "f8"),  # this and the rest are measured on validation data
+        ("false_positive_rate", "f8"),  # per background window
+        ("alignment_error", "f8"),  # of the accumulated alignment, in windows
+        ("features_per_window", "f8"),
+        ("applied", "?"),
+    ]
+)
+
+
+@dataclass
+class State:
+    """Arrays with an entry for each stage have room for all; the first `stages` are learned."""
+
+    cascade: Cascade
+    hardest: Negatives  # kept from round to round, hardest first
+    curves: np.ndarray  # CURVE records
+    bands: np.ndarray  # as in `Model`
+    fastest_thresholds: np.ndarray
+    loss_ratios: np.ndarray  # for each round, the validation loss after it over that before it
+    colour: bool
+    stages: int = 0
+
+    @classmethod
+    def empty(cls, window: WindowShape, settings: Settings, colour: bool) -> "State":
+        count = settings.stages
+        return cls(
+            Cascade.blank(window, count, settings.bins),
+            no_negatives(window, colour),
+            np.zeros(count, CURVE),
+            np.zeros((count, 2, len(BAND_QUANTILES)), np.float32),
+            np.zeros(count, np.float32),
+            np.empty(0),
+            colour,
+        )
+
+    @property
+    def learned(self) -> Cascade:
+        return self.cascade[: self.stages]
+
+    @property
+    def rounds(self) -> int:
+        return len(self.loss_ratios)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """For `numpy.savez`; needs no pickle."""
+        own = {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)[2:]}
+        cascade = {name: getattr(self.cascade, name) for name in STAGE_ARRAYS}
+        return own | cascade | {f"hardest_{name}": array for name, array in self.hardest._asdict().items()}
+
+    @classmethod
+    def from_arrays(cls, window: WindowShape, arrays: dict[str, np.ndarray]) -> "State":
+        cascade = Cascade(window, *(arrays[name] for name in STAGE_ARRAYS))
+        hardest = Negatives(*(arrays[f"hardest_{name}"] for name in Negatives._fields))
+        own = [arrays[field.name] for field in fields(cls)[2:]]
+        return cls(cascade, hardest, *(array if array.ndim else array.item() for array in own))
