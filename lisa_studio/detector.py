@@ -77,8 +77,8 @@ class Detector:
     ) -> list[Detection]:
         """The objects in `image`, best first.
 
-        Sizes are heights in pixels; `min_size` and `threshold` default to the model's own. `speed`, from 0 to 1, rejects
-        windows sooner and so misses more. `threads` defaults to one for each core.
+        Sizes are heights in pixels; `min_size` and `threshold` default to the model's own. `speed`, from 0 to 1,
+        rejects windows sooner and so misses more. `threads` defaults to one for each core.
         """
         pyramid = self.prepare(image)
         hits, groups, in_range = self.scan(pyramid, min_size, max_size, speed=speed, threads=threads)

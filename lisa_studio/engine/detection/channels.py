@@ -37,7 +37,7 @@ def plane_count(colour: bool) -> int:
 def compute_planes(layers: np.ndarray, buffer: np.ndarray | None = None) -> np.ndarray:
     """The planes, shape (planes, height, width), of `layers`: brightness and, for colour, Cr and Cb.
 
-    `layers` is uint8 of shape (1 or 3, height, width). `buffer` is flat memory to reuse, of `buffer_size` bytes or more.
+    `layers` is uint8 of shape (1 or 3, height, width). `buffer` is memory to reuse, of `buffer_size` bytes or more.
     """
     count, (height, width) = plane_count(len(layers) > 1), layers.shape[1:]
     if buffer is None:

@@ -29,7 +29,9 @@ def find(
     hits = scan(cascade, grid, pyramid, grid.levels(pyramid.width, pyramid.height, min_size, max_size), threads)
     groups = group(cascade.window.boxes(hits.starts, hits.alignments), hits.confidences)
     sizes = groups.boxes[:, 3]
-    return Findings(hits, groups, (sizes >= min_size / SIZE_TOLERANCE) & (sizes <= (max_size or np.inf) * SIZE_TOLERANCE))
+    return Findings(
+        hits, groups, (sizes >= min_size / SIZE_TOLERANCE) & (sizes <= (max_size or np.inf) * SIZE_TOLERANCE)
+    )
 
 
 def align(cascade: Cascade, pyramid: Pyramid, box: np.ndarray) -> tuple[np.ndarray, float]:
@@ -44,7 +46,7 @@ def align(cascade: Cascade, pyramid: Pyramid, box: np.ndarray) -> tuple[np.ndarr
         zoom = window.height / size
         middle = np.round(centres(box) * zoom).astype(int)
         pixels = np.empty((3 if pyramid.colour else 1, *(2 * margin[::-1])), np.uint8)
-        pyramid.cut_level(zoom, *(middle - margin), pixels)
+        pyramid.cut_level(zoom, middle[0] - margin[0], middle[1] - margin[1], pixels)
         batch, _, _ = sweep(cascade, pixels, ((margin + _NUDGES) * ONE).astype(np.int32))
         starts = np.column_stack([(middle + _NUDGES) / zoom, np.full(len(_NUDGES), size)])
         confidences = batch.windows["confidence"]

@@ -22,7 +22,7 @@ class Groups(NamedTuple):
 
 
 def group(boxes: np.ndarray, confidences: np.ndarray) -> Groups:
-    """Each best remaining hit takes those that overlap it. A lone hit keeps its box, and its confidence as its score."""
+    """Each best remaining hit takes those that overlap it. A lone hit keeps its box and its confidence."""
     return Groups(*_group(np.ascontiguousarray(boxes, np.float64), confidences.astype(np.float64)))
 
 

@@ -112,7 +112,11 @@ def _read(flat: np.ndarray, width: int, box: tuple[int, int, int], window: np.re
 @kernel
 def _apply(tables: Tables, batch: Batch, count: int) -> None:
     """Move the features still to come to where the accumulated alignment, clamped, puts them."""
-    shift, least, most = np.float32(tables.max_shift), np.float32(1 / tables.max_scale - 1), np.float32(tables.max_scale - 1)
+    shift, least, most = (
+        np.float32(tables.max_shift),
+        np.float32(1 / tables.max_scale - 1),
+        np.float32(tables.max_scale - 1),
+    )
     for position in range(count):
         index = batch.alive[position]
         window = batch.windows[index]

@@ -54,7 +54,7 @@ def alignment_error(residuals: np.ndarray) -> np.ndarray:
 def _normal_equations(
     columns: np.ndarray, entries: np.ndarray, targets: np.ndarray, width: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The upper triangle of L L', and L T'. L has one entry for each stage and sample, in the row that `columns` names."""
+    """The upper triangle of L L', and L T', where `columns` says where in L each of `entries` stands."""
     blocks, count = columns.shape
     gram, moments = np.zeros((blocks * width, blocks * width)), np.zeros((blocks * width, 3))
     for first in range(blocks):
@@ -63,5 +63,7 @@ def _normal_equations(
                 moments[columns[first, sample], axis] += entries[first, sample] * targets[sample, axis]
         for second in range(first, blocks):
             for sample in range(count):
-                gram[columns[first, sample], columns[second, sample]] += entries[first, sample] * entries[second, sample]
+                gram[columns[first, sample], columns[second, sample]] += (
+                    entries[first, sample] * entries[second, sample]
+                )
     return gram, moments

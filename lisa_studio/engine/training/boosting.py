@@ -44,7 +44,9 @@ def bin_lookup(edges: np.ndarray) -> np.ndarray:
 def confidence_table(positive: np.ndarray, negative: np.ndarray, edges: np.ndarray, settings: Settings) -> np.ndarray:
     """Eq. 7, shrunk, from each class's weight on each of `VALUES`."""
     bins = bin_lookup(edges)
-    signed, total = (np.bincount(bins, weights, settings.bins) for weights in (positive - negative, positive + negative))
+    signed, total = (
+        np.bincount(bins, weights, settings.bins) for weights in (positive - negative, positive + negative)
+    )
     return (settings.shrinkage * signed / (total + PRIOR_WEIGHT)).astype(np.float32)
 
 

@@ -34,7 +34,9 @@ def clutter(seed: int) -> np.ndarray:
 
 
 @kernel
-def _paint(picture: np.ndarray, outlines: np.ndarray, square: np.ndarray, colours: np.ndarray, shading: np.ndarray) -> None:
+def _paint(
+    picture: np.ndarray, outlines: np.ndarray, square: np.ndarray, colours: np.ndarray, shading: np.ndarray
+) -> None:
     for shape in range(len(outlines)):
         x, y, across, down, angle = outlines[shape]
         cos, sin = np.cos(angle), np.sin(angle)

@@ -56,7 +56,9 @@ def mine(
             break
     negatives = joined(parts)
     count = len(negatives.images)
-    return negatives.take(np.sort(np.random.default_rng(seed).permutation(count)[:wanted])), count / keep / max(windows, 1)
+    return negatives.take(np.sort(np.random.default_rng(seed).permutation(count)[:wanted])), count / keep / max(
+        windows, 1
+    )
 
 
 def _mine_view(views: Views, cascade: Cascade, keep: float, seed: list[int]) -> tuple[Negatives | None, int]:
@@ -82,13 +84,15 @@ def _mine_view(views: Views, cascade: Cascade, keep: float, seed: list[int]) -> 
     in_image[:, :2] += moves[:, :2] * (window.width, window.height) @ turn.T
     in_image[:, 2] *= 1 + moves[:, 2]
     patches = np.stack([view.pixels[:, y - down : y + down, x - across : x + across] for x, y in middles.tolist()])
-    return Negatives(patches, states["confidence"], np.full(len(passed), view.image), window.boxes(in_image)), len(starts)
+    return Negatives(patches, states["confidence"], np.full(len(passed), view.image), window.boxes(in_image)), len(
+        starts
+    )
 
 
 def is_background(image: TrainingImage, window: WindowShape, starts: np.ndarray) -> np.ndarray:
-    """Which starting boxes can never match an object, however later stages move them, nor lie where negatives may not."""
+    """Which starting boxes are in the image, clear of keep-out regions, and too far from objects to reach one."""
     middles = centres(starts)
-    clear = ((middles >= 0) & (middles <= (image.width, image.height))).all(axis=1)
+    clear = np.asarray(((middles >= 0) & (middles <= (image.width, image.height))).all(axis=1))
     if len(image.keep_out):
         clear &= intersections(starts, image.keep_out).max(axis=1) < INSIDE_KEEP_OUT * areas(starts)
     if len(avoided := np.concatenate([image.objects, image.keep_out])):

@@ -18,7 +18,8 @@ NEAR_OBJECT = 0.3  # IoU: such a box is badly placed, which no threshold mends
 def operating_point(material: Material, cascade: Cascade, seed: int, threads: int | None) -> float:
     """The lowest score with few false boxes or, if the objects score well above that, part of the way up to them."""
     side = material.validation
-    indices = np.random.default_rng(seed).permutation(sorted({part.image for part in [*side.crops, *side.backgrounds]}))
+    read = {crop.image for crop in side.crops} | {background.image for background in side.backgrounds}
+    indices = np.random.default_rng(seed).permutation(sorted(read))
     pixels = np.array([material.images[index].width * material.images[index].height for index in indices])
     used = np.cumsum(pixels) - pixels < MAX_PIXELS
     found = map_on_threads(lambda index: _scores(material, cascade, index), indices[used], threads)

@@ -27,7 +27,9 @@ class Pool:
         self.shape = len(planes), len(downs), len(rights)
         plane, down, right = np.meshgrid(planes, downs, rights, indexing="ij")
         self.boxes = np.column_stack([plane.ravel(), right.ravel(), down.ravel()])  # as in `Cascade.features`
-        families = np.searchsorted([channels.FIRST_EDGES, channels.FIRST_CHROMA], channels.PLANE_CHANNELS[planes], "right")
+        families = np.searchsorted(
+            [channels.FIRST_EDGES, channels.FIRST_CHROMA], channels.PLANE_CHANNELS[planes], "right"
+        )
         # For each plane, the first and one past the last plane of its family.
         self.families = np.column_stack([np.searchsorted(families, families, side) for side in ("left", "right")])
 
@@ -64,7 +66,7 @@ class Samples:
 def read_samples(
     cascade: Cascade, pool: Pool, patches: tuple[np.ndarray, np.ndarray], truths: np.ndarray, threads: int | None
 ) -> Samples:
-    """Take positive and negative `patches` through `cascade`, as the scan would, and read the pool where they end up."""
+    """Take positive and negative `patches` through `cascade`, and read the pool where they end up."""
     boxes, total = kernel_boxes(pool.boxes), len(patches[0]) + len(patches[1])
     readings, states, alive = np.empty((len(boxes), total), np.uint8), np.empty(total, WINDOW), np.zeros(total, bool)
     _, layers, height, width = patches[0].shape

@@ -89,7 +89,10 @@ def _draw_geometry(
     angle = math.radians(perturbation.rotation) * spread
     stretch = np.exp(rng.normal(0, 0.1 * perturbation.distortion, count))
     mirror = np.where(perturbation.flip & (rng.random(count) < 0.5), -1, 1)
-    rows = [[np.cos(angle), -np.sin(angle)] * (zoom * stretch * mirror), [np.sin(angle), np.cos(angle)] * (zoom / stretch)]
+    rows = [
+        [np.cos(angle), -np.sin(angle)] * (zoom * stretch * mirror),
+        [np.sin(angle), np.cos(angle)] * (zoom / stretch),
+    ]
     recipes["to_source"] = np.transpose(rows, (2, 0, 1))
     recipes["bulge"] = rng.normal(0, 0.12 * perturbation.distortion, (count, 2)) * (window.width, window.height / 2)
     recipes["half_sides"] = np.outer(1 + alignments[:, 2], (window.width / 2, window.height / 2))

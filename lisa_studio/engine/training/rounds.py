@@ -80,9 +80,13 @@ class Round:
         steps = table[boosting.bin_lookup(edges)]
         objects, background = validation.living(validation.confidences + steps[validation.values(feature)])
         stage, settings = self.state.stages + 1, self.settings
-        allowed = (thresholds.budget(stage, settings) - thresholds.budget(self._first, settings)) * self._positives_at_start
+        allowed = (
+            thresholds.budget(stage, settings) - thresholds.budget(self._first, settings)
+        ) * self._positives_at_start
         may_lose = int(allowed) - (self._positives_at_start - len(objects))
-        keep_share = thresholds.wanted_pass_rate(stage, settings) / max(len(background) * self._rate_per_negative[1], 1e-12)
+        keep_share = thresholds.wanted_pass_rate(stage, settings) / max(
+            len(background) * self._rate_per_negative[1], 1e-12
+        )
         threshold = thresholds.threshold(objects, may_lose, background, keep_share)
         return Candidate(sides, feature, edges, table, threshold, boosting.ranking_loss(objects, background))
 
@@ -115,7 +119,9 @@ class Round:
         self._fit_alignment((1,))
         self._flag(True)
         learned = self.state.learned
-        moved = Sides(*(read_samples(learned, self.pool, side.patches, side.truths, self.threads) for side in self.sides))
+        moved = Sides(
+            *(read_samples(learned, self.pool, side.patches, side.truths, self.threads) for side in self.sides)
+        )
         moving = self._propose(moved)
         if moving.validation_error >= staying.validation_error:
             self._flag(False)
@@ -178,4 +184,8 @@ class Round:
         living = np.flatnonzero(samples.alive[: samples.positives])
         values = np.array([samples.values(feature)[living] for feature in self._features.values()])
         bins = np.array([boosting.bin_lookup(self.state.cascade.edges[stage]) for stage in self._features])
-        return np.take_along_axis(bins, values, 1), values - np.int16(MAX_VALUE), (samples.truths - samples.applied)[living]
+        return (
+            np.take_along_axis(bins, values, 1),
+            values - np.int16(MAX_VALUE),
+            (samples.truths - samples.applied)[living],
+        )

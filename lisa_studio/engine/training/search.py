@@ -26,7 +26,9 @@ class Problem(NamedTuple):
 def best_features(problem: Problem, known: np.ndarray, candidates: int, seed: int, threads: int | None) -> np.ndarray:
     """(n, 2) box indices of good features, the best first. Those in `known` are tried before any others."""
     shares = [np.ascontiguousarray(known[search::SEARCHES]) for search in range(SEARCHES)]
-    found = map_on_threads(lambda n: _search(problem, shares[n], candidates // SEARCHES, seed + n), range(SEARCHES), threads)
+    found = map_on_threads(
+        lambda n: _search(problem, shares[n], candidates // SEARCHES, seed + n), range(SEARCHES), threads
+    )
     features, gains = (np.concatenate(part) for part in zip(*found, strict=True))
     return features[np.argsort(-gains, kind="stable")]
 

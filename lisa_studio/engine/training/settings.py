@@ -10,55 +10,92 @@ class Perturbation(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    shift: float = Field(1, ge=0, le=2, description="Largest shift, in half grid steps. 1 covers the gaps of the grid.")
-    scale: float = Field(1, ge=0, le=2, description="Largest change of size, in half scale steps. 1 covers the gaps.")
-    rotation: float = Field(15, ge=0, le=180, description="Largest turn to either side, in degrees.")
-    flip: bool = Field(True, description="The object's mirror image is the same class.")
-    distortion: float = Field(0.5, ge=0, le=1, description="How far the object is stretched and seen from the side.")
-    light: float = Field(0.5, ge=0, le=1, description="How much contrast, gamma and the side of the light vary.")
-    blur: float = Field(0.5, ge=0, le=1, description="How much some copies are blurred.")
-    noise: float = Field(0.5, ge=0, le=1, description="How much sensor noise some copies get.")
-    occlusion: float = Field(0.3, ge=0, le=1, description="The share of copies that are partly covered.")
-    copies: int = Field(0, ge=0, le=10_000, description="Copies of each object in each round. 0 chooses by their number.")
+    shift: float = Field(
+        default=1, ge=0, le=2, description="Largest shift, in half grid steps. 1 covers the gaps of the grid."
+    )
+    scale: float = Field(
+        default=1, ge=0, le=2, description="Largest change of size, in half scale steps. 1 covers the gaps."
+    )
+    rotation: float = Field(default=15, ge=0, le=180, description="Largest turn to either side, in degrees.")
+    flip: bool = Field(default=True, description="The object's mirror image is the same class.")
+    distortion: float = Field(
+        default=0.5, ge=0, le=1, description="How far the object is stretched and seen from the side."
+    )
+    light: float = Field(
+        default=0.5, ge=0, le=1, description="How much contrast, gamma and the side of the light vary."
+    )
+    blur: float = Field(default=0.5, ge=0, le=1, description="How much some copies are blurred.")
+    noise: float = Field(default=0.5, ge=0, le=1, description="How much sensor noise some copies get.")
+    occlusion: float = Field(default=0.3, ge=0, le=1, description="The share of copies that are partly covered.")
+    copies: int = Field(
+        default=0, ge=0, le=10_000, description="Copies of each object in each round. 0 chooses by their number."
+    )
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    seed: int = Field(0, ge=0, lt=2**31, description="The same labels, settings and seed give the same model.")
-    stages: int = Field(1000, ge=1, le=5000, description="The most stages. Training stops sooner if they stop helping.")
-    window_size: int = Field(28, ge=12, le=64, description="The side of a square with the window's area, in pixels.")
-    grid_step: float = Field(0.2, ge=0.01, le=0.5, description="The gap between windows, as a share of the window.")
-    scale_step: float = Field(2**0.5, ge=1.05, le=2, description="The ratio between one window size and the next.")
-    align: bool = Field(True, description="Move each window onto the object while deciding about it.")
-    align_scale: bool = Field(True, description="Align the window's size too. The paper aligns only its position.")
+    seed: int = Field(default=0, ge=0, lt=2**31, description="The same labels, settings and seed give the same model.")
+    stages: int = Field(
+        default=1000, ge=1, le=5000, description="The most stages. Training stops sooner if they stop helping."
+    )
+    window_size: int = Field(
+        default=28, ge=12, le=64, description="The side of a square with the window's area, in pixels."
+    )
+    grid_step: float = Field(
+        default=0.2, ge=0.01, le=0.5, description="The gap between windows, as a share of the window."
+    )
+    scale_step: float = Field(
+        default=2**0.5, ge=1.05, le=2, description="The ratio between one window size and the next."
+    )
+    align: bool = Field(default=True, description="Move each window onto the object while deciding about it.")
+    align_scale: bool = Field(
+        default=True, description="Align the window's size too. The paper aligns only its position."
+    )
     apply_rule: Literal["schedule", "paper"] = Field(
-        "schedule",
+        default="schedule",
         description="When alignment is applied: after ever longer groups of stages unless validation data vetoes it, "
         "or, as in the paper, after any stage where that lowers the validation error (much slower).",
     )
     regressor: Literal["constant", "linear", "affine"] = Field(
-        "constant", description="The alignment step within a bin: the paper's equation 5, 3 or 4."
+        default="constant", description="The alignment step within a bin: the paper's equation 5, 3 or 4."
     )
     special_features: bool = Field(
-        False, description="Follow each stage with stages whose features are chosen for alignment alone (SDP+LISA+SF)."
+        default=False,
+        description="Follow each stage with stages whose features are chosen for alignment alone (SDP+LISA+SF).",
     )
-    bins: int = Field(20, ge=2, le=64, description="Rows in each stage's table.")
-    binning: Literal["weight", "width"] = Field("weight", description="Bins of equal weight, or of equal width.")
+    bins: int = Field(default=20, ge=2, le=64, description="Rows in each stage's table.")
+    binning: Literal["weight", "width"] = Field(
+        default="weight", description="Bins of equal weight, or of equal width."
+    )
     colour: Literal["auto", "never", "always"] = Field(
-        "auto", description="Read colour as well as brightness. Auto does if that helps on validation data."
+        default="auto", description="Read colour as well as brightness. Auto does if that helps on validation data."
     )
-    shrinkage: float = Field(0.35, gt=0, le=1, description="Scales each table. Less overfits less, but needs more stages.")
+    shrinkage: float = Field(
+        default=0.35, gt=0, le=1, description="Scales each table. Less overfits less, but needs more stages."
+    )
     lost_positives: float = Field(
-        0.06, ge=0, le=0.5, description="The share of validation windows on objects that all thresholds may reject."
+        default=0.06,
+        ge=0,
+        le=0.5,
+        description="The share of validation windows on objects that all thresholds may reject.",
     )
     pace: float = Field(
-        1, ge=0.1, le=10, description="How early background is rejected, within that budget. More detects faster."
+        default=1,
+        ge=0.1,
+        le=10,
+        description="How early background is rejected, within that budget. More detects faster.",
     )
-    samples: int = Field(10_000, ge=200, le=40_000, description="Positives, and negatives, to learn from in each round.")
-    candidates: int = Field(1200, ge=40, le=50_000, description="Features tried for each stage.")
-    validation_share: float = Field(0.2, ge=0.05, le=0.5, description="The share of images held out for validation.")
-    stock_negatives: bool = Field(True, description="Add generated clutter and stock photos when negatives are few.")
+    samples: int = Field(
+        default=10_000, ge=200, le=40_000, description="Positives, and negatives, to learn from in each round."
+    )
+    candidates: int = Field(default=1200, ge=40, le=50_000, description="Features tried for each stage.")
+    validation_share: float = Field(
+        default=0.2, ge=0.05, le=0.5, description="The share of images held out for validation."
+    )
+    stock_negatives: bool = Field(
+        default=True, description="Add generated clutter and stock photos when negatives are few."
+    )
     perturbation: Perturbation = Perturbation()
 
 

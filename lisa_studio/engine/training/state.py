@@ -67,5 +67,5 @@ class State:
     def from_arrays(cls, window: WindowShape, arrays: dict[str, np.ndarray]) -> "State":
         cascade = Cascade(window, *(arrays[name] for name in STAGE_ARRAYS))
         hardest = Negatives(*(arrays[f"hardest_{name}"] for name in Negatives._fields))
-        own = [arrays[field.name] for field in fields(cls)[2:]]
-        return cls(cascade, hardest, *(array if array.ndim else array.item() for array in own))
+        own = {field.name: arrays[field.name] for field in fields(cls)[2:-2]}
+        return cls(cascade, hardest, colour=bool(arrays["colour"]), stages=int(arrays["stages"]), **own)

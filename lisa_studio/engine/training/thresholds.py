@@ -23,7 +23,7 @@ def wanted_pass_rate(stages: int, settings: Settings) -> float:
 
 
 def threshold(positives: np.ndarray, may_lose: int, negatives: np.ndarray, keep_share: float) -> np.float32:
-    """From the sorted confidences of the living, the positives that may go, and the share of negatives that may stay."""
+    """From the sorted confidences of the living, the positives that may go, and the negatives' share to keep."""
     to_reject = int(len(negatives) * (1 - keep_share))
     if to_reject <= 0 or not len(positives):
         return NEVER_REJECT

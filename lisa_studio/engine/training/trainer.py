@@ -96,7 +96,9 @@ class Trainer:
         pool = Pool(state.cascade.window, state.colour)
         sides, negatives, pass_rate = self._draw(state, pool)
         learner = Round(state, pool, sides, pass_rate, self.settings, self.threads)
-        if not learner.can_go_on or (state.stages and len(negatives.images) - len(state.hardest.images) < FEWEST_NEGATIVES):
+        if not learner.can_go_on or (
+            state.stages and len(negatives.images) - len(state.hardest.images) < FEWEST_NEGATIVES
+        ):
             return "The negatives ran out: almost no window of the backgrounds passes any more."
         length = int(np.clip(state.stages // 2, SHORTEST_ROUND, LONGEST_ROUND))
         end = min(state.stages + length, self.settings.stages)
@@ -107,7 +109,9 @@ class Trainer:
         state.loss_ratios = np.append(state.loss_ratios, (loss + 1e-12) / (learner.loss_at_start + 1e-12))
         training = learner.sides.training
         negatives = negatives._replace(confidences=training.confidences[training.positives :])
-        state.hardest = negatives.take(training.alive[training.positives :]).hardest(int(KEPT_NEGATIVES * self.settings.samples))
+        state.hardest = negatives.take(training.alive[training.positives :]).hardest(
+            int(KEPT_NEGATIVES * self.settings.samples)
+        )
         return None
 
     def _draw(self, state: State, pool: Pool) -> tuple[Sides, Negatives, float]:
@@ -140,7 +144,7 @@ class Trainer:
         return read_samples(cascade, pool, patches, positives.alignments, self.threads), negatives, pass_rate
 
     def _colour_helps(self, progress: Progress) -> bool:
-        """Learn a few stages in grey, then see whether colour does much better on the windows that those let through."""
+        """Learn a few stages in grey, then see whether colour does much better on what those let through."""
         window, activity = self.material.plan.window, "Trying colour"
         settings = self.settings.model_copy(
             update={"stages": 4 * COLOUR_TRIAL_AFTER, "samples": self.settings.samples // 3, "candidates": 200}

@@ -39,10 +39,15 @@ class Views:
         window, (height, width) = plan.window, background.shape
         largest = ENLARGEMENT * max(1, window.height / plan.min_size)
         zoom = max(largest * scale**0.75, min(largest, max(window.width / width, window.height / height)))
-        spans = [min(side, max(1, round(width * zoom - window.width / 2))), min(side, max(1, round(height * zoom - window.height / 2)))]
+        spans = [
+            min(side, max(1, round(width * zoom - window.width / 2))),
+            min(side, max(1, round(height * zoom - window.height / 2))),
+        ]
         middle = [
             length / 2 + (share - 0.5) * max(0, length - (span + window_side / 2) / zoom)
-            for length, share, span, window_side in zip((width, height), place, spans, (window.width, window.height), strict=True)
+            for length, share, span, window_side in zip(
+                (width, height), place, spans, (window.width, window.height), strict=True
+            )
         ]
         angle = (2 * turn - 1) * LARGEST_TURN
         # An object on its side may still be one, and only upright boxes say where objects are.
