@@ -1,0 +1,1 @@
+"""Other detectors and trainers. They run in environments of their own, never in the product's."""

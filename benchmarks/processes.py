@@ -1,0 +1,70 @@
+"""Runs programs and measures what they cost. Needs Linux or macOS."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import NamedTuple
+
+from benchmarks.data import Results, Task
+from lisa_studio.bundled import SAMPLE_DATA
+
+MAXRSS_PER_MEGABYTE = 1e6 if sys.platform == "darwin" else 1e6 / 1024
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float  # peak resident memory
+
+
+def wait(process: subprocess.Popen, started: float) -> Cost:
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / MAXRSS_PER_MEGABYTE)
+
+
+def run(*command: object, folder: Path | None = None) -> Cost:
+    """Runs a program to its end. Its output is shown only if it fails."""
+    words = [str(word) for word in command]
+    with TemporaryFile("w+") as output:
+        started = time.perf_counter()
+        process = subprocess.Popen(words, cwd=folder, stdout=output, stderr=output)
+        cost = wait(process, started)
+        if process.returncode:
+            output.seek(0)
+            sys.exit(f"{' '.join(words)} failed:\n{output.read()}")
+    return cost
+
+
+def studio(*arguments: object) -> Cost:
+    return run(sys.executable, "-m", "lisa_studio", *arguments)
+
+
+def compile_kernels() -> None:
+    """Trains once on the sample, so that no timed training pays for compiling."""
+    with TemporaryDirectory() as folder:
+        studio("train", SAMPLE_DATA / "labels.json", "-o", Path(folder, "sample.lisa"), "--stages", 20)
+
+
+class Detected(NamedTuple):
+    results: Results
+    stats: dict[str, float]
+    cost: Cost
+
+    def per_megapixel(self, name: str) -> float:
+        return self.stats[name] / self.stats["megapixels"]
+
+
+def detect(model: object, source: Path, *options: object) -> Detected:
+    with TemporaryDirectory() as folder:
+        results, stats = Path(folder, "results.json"), Path(folder, "stats.json")
+        cost = studio("detect", model, source, "-o", results, "--stats", stats, *options)
+        return Detected(json.loads(results.read_bytes()), json.loads(stats.read_bytes()), cost)
+
+
+def detect_test_set(model: object, shared: Path, task: Task, *options: object) -> Detected:
+    return detect(model, shared / "data" / task.test, "--min-size", task.min_size, *options)

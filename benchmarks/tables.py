@@ -1,0 +1,11 @@
+"""Tables in Markdown, which reads well both in a terminal and in the manual."""
+
+from collections.abc import Mapping, Sequence
+
+
+def markdown(rows: Sequence[Mapping[str, object]]) -> str:
+    """A table with a column for each key of the first row."""
+    lines = [list(rows[0]), *([str(row[heading]) for heading in rows[0]] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
