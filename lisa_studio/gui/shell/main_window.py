@@ -1,0 +1,134 @@
+"""The main window: a rail of workspaces, each built at its first visit."""
+
+from pathlib import Path
+
+import shiboken6
+from PySide6.QtCore import QSettings, QSize, Qt
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QToolBar
+
+from lisa_studio.gui import theme
+from lisa_studio.gui.requests import Request
+from lisa_studio.gui.session import Session
+from lisa_studio.gui.shell.job_bar import JobBar
+from lisa_studio.gui.shell.key_list import KeyList, keys_of
+from lisa_studio.gui.shell.opener import Opener
+from lisa_studio.gui.shell.project_menu import ProjectMenu
+from lisa_studio.gui.shell.top_bar import TopBar
+from lisa_studio.gui.shell.welcome import Welcome
+from lisa_studio.gui.widgets.controls import column, panel, row
+from lisa_studio.gui.widgets.text import show_message
+from lisa_studio.gui.workspace import WORKSPACES, Workspace
+
+_FIRST_SIZE = QSize(1440, 900)
+_NOTE_MS = 8000
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, settings: QSettings) -> None:
+        super().__init__()
+        self.session = session = Session(settings, self)
+        self.opener = Opener(self, session)
+        self.current: Workspace | None = None
+        self._entries = {entry.name: entry for entry in WORKSPACES if entry.exists}
+        self._built: dict[str, Workspace] = {}
+        self._rail_actions: dict[str, QAction] = {}
+
+        self.welcome = Welcome(session, self.opener)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.welcome)
+        self.project_menu = ProjectMenu(self, session, self.opener)
+        self.top_bar = TopBar(session, self.project_menu)
+        self.top_bar.addAction(theme.icon("keyboard-outline"), "List the keys", QKeySequence("?"), self.show_keys)
+        self.rail = self._make_rail()
+        self.job_bar = JobBar(session.tasks)
+        self.setCentralWidget(panel(row(self.rail, column(self.top_bar, self._pages, spacing=0), spacing=0)))
+        self.setStatusBar(self.job_bar)
+        self.setAcceptDrops(True)
+        self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize()))
+        if geometry := settings.value("geometry"):
+            self.restoreGeometry(geometry)
+
+        session.may_close = lambda: all(workspace.may_close() for workspace in self._built.values())
+        session.project_closing.connect(self._shut_workspaces)
+        session.project_changed.connect(self._show_project)
+        session.workspace_requested.connect(self.go)
+        session.requested.connect(self._pass_on)
+        session.noted.connect(lambda text: self.job_bar.showMessage(text, _NOTE_MS))
+        session.failed.connect(lambda text: show_message(self, text))
+        self._show_project()
+
+    def go(self, name: str | None) -> Workspace | None:
+        """Show that workspace, and return it. One that cannot be shown gives way to the welcome page."""
+        entry = self._entries.get(name or "")
+        workspace = None
+        if entry and (self.session.has_project or not entry.needs_project):
+            if entry.name not in self._built:
+                self._built[entry.name] = entry.build(self.session)
+                self._pages.addWidget(self._built[entry.name])
+            workspace = self._built[entry.name]
+        for other, action in self._rail_actions.items():
+            action.setChecked(workspace is not None and other == name)
+        if workspace is not self.current:
+            if self.current:
+                self.current.left()
+            self.current = workspace
+            self._pages.setCurrentWidget(workspace or self.welcome)
+            if workspace:
+                workspace.entered()
+        return workspace
+
+    def show_keys(self) -> None:
+        everywhere = [*self.rail.actions(), *self.top_bar.actions(), *self.project_menu.actions()]
+        sections = {"Everywhere": keys_of(everywhere)}
+        if self.current:
+            sections = {"Here": [*self.current.gestures.items(), *keys_of(self.current.key_actions)], **sections}
+        KeyList(self, sections).open()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)  # a file manager would take a move as leave to delete
+        event.accept()
+        self.opener.drop([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.session.may_close():
+            event.ignore()
+            return
+        self.session.settings.setValue("geometry", self.saveGeometry())
+        self._shut_workspaces()
+        self.session.tasks.shut_down()
+        self.session.set_project(None)
+
+    def _make_rail(self) -> QToolBar:
+        rail = QToolBar(orientation=Qt.Orientation.Vertical, iconSize=QSize(24, 24))
+        rail.setObjectName("rail")
+        rail.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        for name, entry in self._entries.items():
+            keys = QKeySequence(f"Ctrl+{WORKSPACES.index(entry) + 1}")
+            action = self._rail_actions[name] = rail.addAction(theme.icon(entry.icon), entry.title, keys)
+            action.setCheckable(True)
+            action.setToolTip(f"{entry.title}  ({keys.toString(QKeySequence.SequenceFormat.NativeText)})")
+            action.triggered.connect(lambda _, name=name: self.go(name))
+        return rail
+
+    def _pass_on(self, request: Request) -> None:
+        if workspace := self.go(request.workspace):
+            workspace.handle(request)
+
+    def _show_project(self) -> None:
+        session = self.session
+        self.setWindowTitle(f"{session.project.folder.name} · LISA Studio" if session.has_project else "LISA Studio")
+        if session.has_project and not self.current:
+            self.go("label")
+
+    def _shut_workspaces(self) -> None:
+        self.go(None)
+        while self._built:
+            _, workspace = self._built.popitem()
+            workspace.shut_down()
+            self._pages.removeWidget(workspace)
+            shiboken6.delete(workspace)  # at once, so that it hears nothing of the next project

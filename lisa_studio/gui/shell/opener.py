@@ -1,0 +1,76 @@
+"""The ways into a project: a folder, the sample, a label file, things dropped on the window."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from lisa_studio.formats.images import is_image
+from lisa_studio.gui.session import Session
+from lisa_studio.gui.shell.recent import Visit, last_visit, remember_visit
+from lisa_studio.progress import Progress
+from lisa_studio.project import Project, is_project
+
+
+class Opener(QObject):
+    def __init__(self, window: QWidget, session: Session) -> None:
+        super().__init__(window)
+        self._window, self._session = window, session
+        session.project_changed.connect(self._return_to_last_place)
+        session.project_closing.connect(self._remember_place)
+
+    def choose_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self._window, "Open a project, or a folder of images"):
+            self.open(Path(folder))
+
+    def open(self, path: Path, then: Callable[[], object] | None = None) -> None:
+        """Open a project or a folder of images, go to Label, and call `then`."""
+        self._open_with(lambda _: Project.open(path), f"Opening {path.name}", then)
+
+    def drop(self, paths: list[Path]) -> None:
+        """A project is opened. Images and folders join the open project, or else become one."""
+        session = self._session
+        if len(paths) == 1 and (is_project(paths[0]) or (paths[0].is_dir() and not session.has_project)):
+            self.open(paths[0])
+        elif session.has_project:
+            project = session.project
+            session.tasks.start(lambda _: project.images.add(paths), title="Adding images")
+        elif all(path.is_dir() or is_image(path) for path in paths):
+            self._open_with(lambda _: _project_of(paths), "Adding images")
+        else:
+            session.fail("Drop a folder of images, a project or a label file.")
+
+    def _open_with(
+        self, make: Callable[[Progress], Project], title: str, then: Callable[[], object] | None = None
+    ) -> None:
+        def take(project: Project) -> None:
+            if self._session.set_project(project):
+                self._session.go("label")
+                if then:
+                    then()
+
+        self._session.tasks.start(make, take, title=title, key=self)
+
+    def _return_to_last_place(self) -> None:
+        session = self._session
+        if not session.has_project:
+            return
+        if visit := last_visit(session.settings, session.project.folder):
+            if visit.class_name in session.project.classes.names():
+                session.set_class(visit.class_name)
+            if visit.image_id and session.project.images.some([visit.image_id]):
+                session.set_image(visit.image_id)
+        self._remember_place()
+
+    def _remember_place(self) -> None:
+        session = self._session
+        remember_visit(session.settings, Visit(str(session.project.folder), session.class_name, session.image_id))
+
+
+def _project_of(paths: list[Path]) -> Project:
+    """A project of just those images, in the folder that holds them."""
+    project = Project.create(os.path.commonpath([path.parent for path in paths]))
+    project.images.add(paths)
+    return project

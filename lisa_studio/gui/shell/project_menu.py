@@ -1,0 +1,43 @@
+"""The menu of what is done to a project as a whole."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from lisa_studio.gui.session import Session
+from lisa_studio.gui.shell.opener import Opener
+from lisa_studio.gui.shell.recent import recent_visits
+from lisa_studio.gui.widgets.text import as_caption
+
+
+class ProjectMenu(QMenu):
+    def __init__(self, window: QWidget, session: Session, opener: Opener) -> None:
+        super().__init__(window)
+        self._session, self._opener = session, opener
+        self._add("Open a folder…", opener.choose_folder, "Ctrl+O")
+        self._recent = self.addMenu("Open recent")
+        self._recent.aboutToShow.connect(self._list_recent)
+        self.addSeparator()
+        self._for_a_project = [
+            self._add("Close the project", lambda: session.set_project(None), "Ctrl+W"),
+        ]
+        self._add("Quit", window.close, "Ctrl+Q")
+        session.project_changed.connect(self._enable)
+        self._enable()
+
+    def _add(self, text: str, on_trigger: Callable[[], object], keys: str = "") -> QAction:
+        action = self.addAction(text, QKeySequence(keys))
+        action.triggered.connect(lambda: on_trigger())
+        return action
+
+    def _enable(self) -> None:
+        for action in self._for_a_project:
+            action.setEnabled(self._session.has_project)
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for visit in recent_visits(self._session.settings):
+            self._recent.addAction(as_caption(visit.folder), partial(self._opener.open, Path(visit.folder)))

@@ -1,0 +1,88 @@
+"""Colours, icons and the style sheet, light or dark as the system is."""
+
+from dataclasses import asdict, dataclass
+from enum import Enum
+from pathlib import Path
+from string import Template
+
+import qtawesome
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+
+class Meaning(Enum):
+    """One colour for each meaning, everywhere. From Okabe and Ito's palette for colour-blind readers."""
+
+    TRUTH = "#3ba7e8"  # a label
+    SUGGESTION = "#e69f00"  # from a model, and waiting for the user
+    ACCEPTED = "#00b283"  # a detection; a window that passes; a positive
+    REJECTED = "#e0591b"  # a window that fails; a mistake; a negative
+    ALIGNMENT = "#cc79a7"
+    IGNORED = "#8d949e"
+
+    @property
+    def colour(self) -> QColor:
+        return QColor(self.value)
+
+
+SERIES = ("#6b7cff", "#b09a2a", "#2fb5c4", "#a86bd6", "#a9765b", "#7f8c99")
+"""For things that only need telling apart, such as runs on one plot."""
+
+ACCENT = "#4f63e8"
+_ICON_GREY = "#7c8594"  # readable on both backgrounds, so icons outlive a change of theme
+
+
+@dataclass(frozen=True)
+class Shades:
+    window: str
+    panel: str  # lists, fields, plots and cards
+    canvas: str  # behind images
+    line: str
+    text: str
+    muted: str
+    hover: str
+    selected: str
+
+
+LIGHT = Shades("#f4f5f7", "#ffffff", "#dfe2e7", "#d5d9e0", "#1d222b", "#626b7a", "#e8eaef", "#dde2fc")
+DARK = Shades("#1e2127", "#272b33", "#131519", "#3a404b", "#e4e7ec", "#9aa3b1", "#323741", "#333c6b")
+
+
+def shades() -> Shades:
+    """The greys in use now."""
+    return DARK if QGuiApplication.palette().window().color().lightnessF() < 0.5 else LIGHT
+
+
+def icon(name: str, colour: str = _ICON_GREY) -> QIcon:
+    """A Material Design icon by its name, such as "play" or "folder-open-outline"."""
+    return qtawesome.icon(f"mdi6.{name}", color=colour, color_disabled=(_ICON_GREY, 80))
+
+
+def follow_system_theme(application: QApplication) -> None:
+    def follow(scheme: Qt.ColorScheme) -> None:
+        apply_theme(application, DARK if scheme == Qt.ColorScheme.Dark else LIGHT)
+
+    application.setStyle("Fusion")
+    follow(application.styleHints().colorScheme())
+    application.styleHints().colorSchemeChanged.connect(follow)
+
+
+def apply_theme(application: QApplication, chosen: Shades) -> None:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(chosen.panel), QColor(chosen.window))
+    for colour, roles in (
+        (chosen.panel, (role.Base, role.ToolTipBase)),
+        (chosen.window, (role.AlternateBase,)),
+        (chosen.text, (role.Text, role.WindowText, role.ButtonText, role.ToolTipText)),
+        (chosen.muted, (role.PlaceholderText,)),
+        (ACCENT, (role.Highlight, role.Accent, role.Link)),
+        ("white", (role.HighlightedText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in (role.Text, role.WindowText, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(_ICON_GREY))
+    application.setPalette(palette)
+    style_sheet = Template(Path(__file__).with_name("theme.qss").read_text(encoding="utf-8"))
+    application.setStyleSheet(style_sheet.substitute(asdict(chosen), accent=ACCENT, warning=Meaning.REJECTED.value))

@@ -1,0 +1,54 @@
+"""Short ways to make buttons and layouts."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QPushButton, QVBoxLayout, QWidget
+
+from lisa_studio.gui import theme
+from lisa_studio.gui.widgets.text import as_caption, as_html
+
+Layout = TypeVar("Layout", bound=QBoxLayout)
+
+STRETCH = None
+"""In a row or a column, the empty space."""
+
+
+def button(
+    text: str, on_click: Callable[[], object], *, icon: str = "", tip: str = "", primary: bool = False
+) -> QPushButton:
+    made = QPushButton(as_caption(text))
+    made.setToolTip(as_html(tip))
+    made.setProperty("role", "primary" if primary else "")
+    if icon:
+        made.setIcon(theme.icon(icon, "white") if primary else theme.icon(icon))
+    made.clicked.connect(lambda: on_click())
+    return made
+
+
+def row(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), parts, margin, spacing)
+
+
+def column(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), parts, margin, spacing)
+
+
+def panel(layout: QLayout) -> QWidget:
+    """A layout as a widget, for splitters, tabs and stacks."""
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def _filled(layout: Layout, parts: tuple[QWidget | QLayout | None, ...], margin: int, spacing: int) -> Layout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout

@@ -1,0 +1,51 @@
+"""What a view shows while it has nothing to show: what it needs, and the button that gets it."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QStackedWidget, QWidget
+
+from lisa_studio.gui import theme
+from lisa_studio.gui.widgets.controls import STRETCH, button, column, panel, row
+from lisa_studio.gui.widgets.text import as_caption, plain_label
+
+_ICON_SIZE = 48
+_TEXT_WIDTH = 420
+
+
+class EmptyState(QStackedWidget):
+    """Wraps `content`, and stands in for it between `explain` and `show_content`."""
+
+    def __init__(self, content: QWidget, icon: str = "information-outline") -> None:
+        super().__init__()
+        self._remedy: Callable[[], object] | None = None
+        picture = QLabel()
+        picture.setPixmap(theme.icon(icon).pixmap(_ICON_SIZE))
+        self.heading = plain_label(role="heading", wrap=True)
+        self.explanation = plain_label(role="muted", wrap=True)
+        self.button = button("", lambda: self._remedy and self._remedy(), primary=True)
+        for label in (picture, self.heading, self.explanation):
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        notice = panel(
+            column(STRETCH, picture, self.heading, self.explanation, row(STRETCH, self.button, STRETCH), STRETCH)
+        )
+        notice.setMaximumWidth(_TEXT_WIDTH)
+        self.addWidget(content)
+        self.addWidget(panel(row(notice, margin=12)))
+
+    @property
+    def is_empty(self) -> bool:
+        return self.currentIndex() == 1
+
+    def explain(
+        self, heading: str, explanation: str = "", action: str = "", remedy: Callable[[], object] | None = None
+    ) -> None:
+        self.heading.setText(heading)
+        self.explanation.setText(explanation)
+        self.button.setText(as_caption(action))
+        self.button.setVisible(remedy is not None)
+        self._remedy = remedy
+        self.setCurrentIndex(1)
+
+    def show_content(self) -> None:
+        self.setCurrentIndex(0)

@@ -1,0 +1,57 @@
+"""pyqtgraph plots in the window's theme."""
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QColor, QPen
+
+from lisa_studio.gui.theme import Meaning, shades
+from lisa_studio.gui.widgets.text import as_html
+
+pg.setConfigOptions(imageAxisOrder="row-major", antialias=True)
+
+_GRID_OPACITY = 0.12
+
+
+def pen(colour: Meaning | QColor | str, width: float = 1.5, *, dashed: bool = False) -> QPen:
+    style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+    return pg.mkPen(colour.colour if isinstance(colour, Meaning) else colour, width=width, style=style)
+
+
+class Plot(pg.PlotWidget):
+    """A plot that fits its data and stays put under the mouse. Pass users' text through `as_html` to name a curve."""
+
+    def __init__(self, title: str = "", x_label: str = "", y_label: str = "", *, legend: bool = False) -> None:
+        super().__init__(enableMenu=False)
+        self._title = title
+        self.setMouseEnabled(False, False)
+        self.hideButtons()
+        self.showGrid(True, True, _GRID_OPACITY)
+        self.plotItem.setContentsMargins(4, 2, 10, 4)
+        for side, text in (("bottom", x_label), ("left", y_label)):
+            self.getAxis(side).enableAutoSIPrefix(False)
+            if text:
+                self.setLabel(side, as_html(text))
+        if legend:
+            self.addLegend(offset=(-4, 4), verSpacing=-6, labelTextSize="8pt")
+        self._take_theme()
+
+    def set_title(self, title: str) -> None:
+        self._title = title
+        self.setTitle(as_html(title) or None, color=shades().text, size="9pt")
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and vars(self).get("plotItem"):
+            self._take_theme()
+
+    def _take_theme(self) -> None:
+        now = shades()
+        self.setBackground(now.panel)
+        self.set_title(self._title)
+        for side in ("bottom", "left"):
+            self.getAxis(side).setPen(now.muted)
+            self.getAxis(side).setTextPen(now.muted)
+        if legend := self.plotItem.legend:
+            legend.setLabelTextColor(now.text)
+            for _, label in legend.items:
+                label.setText(label.text)  # a label takes a new colour only with its text
