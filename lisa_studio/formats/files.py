@@ -13,14 +13,18 @@ _DIGITS = re.compile(r"[0-9]+")
 
 
 @contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
-    """A temporary name with the same suffix, which becomes `path` only if the block finishes."""
+def atomic_path(path: Path, *, durable: bool = True) -> Iterator[Path]:
+    """A temporary name with the same suffix, which becomes `path` only if the block finishes.
+
+    A `durable` file is on the disk by then, which is too slow for thousands of files that can be made again.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".partial-{secrets.token_hex(6)}{path.suffix}")
     try:
         yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
+        if durable:
+            with temporary.open("rb+") as written:
+                os.fsync(written.fileno())
         temporary.replace(path)
     except OSError as error:
         if error.filename in (str(temporary), None) and error.errno:

@@ -136,7 +136,7 @@ def _orientation(image: Image.Image) -> int:
         return 1
     try:
         # The base class's method: PNG's own would decode the whole image in search of late metadata.
-        code = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
+        code = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
     except (SyntaxError, ValueError):  # damaged metadata does not spoil the pixels
         return 1
     return int(code) if code in range(1, 9) else 1
@@ -175,7 +175,7 @@ def _decode_with_pillow(image: Image.Image) -> np.ndarray:
 def _over_white(bgra: np.ndarray) -> np.ndarray:
     """Transparent pixels hold any colour at all, so show what a viewer would."""
     ink = cv2.multiply(~bgra[..., :3], cv2.merge([bgra[..., 3]] * 3), scale=1 / 255)
-    return ~ink
+    return cv2.bitwise_not(ink)
 
 
 def _to_8_bits(pixels: np.ndarray) -> np.ndarray:

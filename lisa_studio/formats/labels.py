@@ -1,8 +1,10 @@
 """A label set in memory: what every reader returns, every writer takes, and jobs get as a project's snapshot."""
 
+import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -54,6 +56,15 @@ class Label:
     def is_object(self) -> bool:
         return not self.ignore and self.score is None
 
+    def mapped(self, move: Callable[[float, float], tuple[float, float]]) -> "Label":
+        """With the corners of its box, and its outline, passed through `move`."""
+        x, y, w, h = self.box
+        outline = tuple(tuple(move(*point) for point in polygon) for polygon in self.outline)
+        return replace(self, box=box_around([move(x, y), move(x + w, y + h)]), outline=outline)
+
+    def scaled(self, across: float, down: float) -> "Label":
+        return self.mapped(lambda x, y: (x * across, y * down))
+
 
 @dataclass(frozen=True, slots=True)
 class LabelledImage:
@@ -77,6 +88,12 @@ class LabelledImage:
     """The file is not the one that was labelled, so the boxes may be misplaced."""
     source_id: str | None = None
     """A COCO file's own id, when that is not a number."""
+    in_fractions: bool = False
+    """The labels are still in fractions of the image, because YOLO gave them so and the file is missing."""
+    origin: Path | None = None
+    """Where its label file said it was, which tells a second import that it is the same image."""
+    embedded_in: Path | None = None
+    """The label file that holds the only copy of it, until an import unpacks that."""
 
     @property
     def coco_id(self) -> int | str:
@@ -100,6 +117,8 @@ class LabelSet:
     attributes: Mapping[str, AttributeKind] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     """What reading skipped or changed, and why: one sentence each, for the user."""
+    unreadable: tuple[Path, ...] = ()
+    """The images and label files that could not be read. The notes say why."""
 
     @property
     def class_names(self) -> list[str]:
@@ -122,6 +141,16 @@ class LabelSet:
     def object_counts(self) -> Counter[str | None]:
         """The number of accepted objects, by class."""
         return Counter(label.class_name for image in self.images for label in image.objects())
+
+
+def box_around(points: Iterable[tuple[float, float]]) -> Box:
+    xs, ys = zip(*points, strict=True)
+    return Box(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
+
+
+def clean_name(name: str) -> str:
+    """The name of a class or an attribute on one line, without stray spaces or control characters."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f\ufeff]", " ", unicodedata.normalize("NFC", name)).split())
 
 
 def attribute_kinds(labels: Iterable[Label]) -> dict[str, AttributeKind]:

@@ -46,7 +46,6 @@ WATCHED = {
     "images": (Topic.IMAGE_STATE, 0),
     "labels": (Topic.LABELS, 1),
     "rejected": (Topic(0), None),
-    "complete": (Topic.IMAGE_STATE, 1),
     "imported": (Topic(0), None),
     "imported_classes": (Topic(0), None),
     "files": (Topic.IMAGE_STATE, 0),
@@ -57,17 +56,17 @@ OUTSIDE_UNDO = ("files", "runs")
 
 def summarise(rows: Iterable[RowChange]) -> Change:
     tables, image_ids = set(), set()
-    topics, class_renamed = Topic(0), False
+    topics, names_changed = Topic(0), False
     for table, before, after in rows:
         tables.add(table)
         if (column := WATCHED[table][1]) is not None:
             image_ids.add((before or after or ())[column])
         if table == "images" and not (before and after and before[1] == after[1]):
             topics |= Topic.IMAGE_LIST
-        if table == "classes" and before and after and before[1] != after[1]:
-            class_renamed = True
+        if table == "classes" and not (before and after and before[1] == after[1]):
+            names_changed = True
     for table in tables:
         topics |= WATCHED[table][0]
-    if class_renamed:  # labels, completeness and runs all go by the class's name
+    if names_changed:  # labels, completeness and runs all go by the class's name
         return Change(topics | Topic.LABELS | Topic.IMAGE_STATE | Topic.RUNS, None)
     return Change(topics, frozenset(image_ids))

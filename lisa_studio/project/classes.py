@@ -1,9 +1,11 @@
 """A project's classes, which everything else refers to by name."""
 
 import re
+from collections.abc import Callable, Iterable
+from functools import cache
 
 from lisa_studio.errors import UserError
-from lisa_studio.formats.labels import LabelClass
+from lisa_studio.formats.labels import LabelClass, clean_name
 from lisa_studio.project.store import Store
 
 # Paul Tol's "muted" scheme, which colour-blind people can tell apart.
@@ -23,8 +25,23 @@ def class_id(store: Store, name: str) -> int:
     return rows[0][0]
 
 
+def including(stored: str, class_ids: Iterable[int]) -> str:
+    """An image's `complete` column with these classes added."""
+    return " ".join(sorted({*stored.split(), *map(str, class_ids)}))
+
+
+def without(stored: str, class_ids: Iterable[int]) -> str:
+    return " ".join(sorted(set(stored.split()).difference(map(str, class_ids))))
+
+
+def completeness_reader(classes: Iterable[tuple[int, str]]) -> Callable[[str], frozenset[str]]:
+    """Turns a `complete` column into names. Most images have the same, and share one set."""
+    names = {str(number): name for number, name in classes}
+    return cache(lambda stored: frozenset(names[number] for number in stored.split() if number in names))
+
+
 def checked_name(name: str, taken: list[str], kind: str) -> str:
-    name = " ".join(name.split())
+    name = clean_name(name)
     if not name:
         raise UserError(f"The {kind} needs a name.")
     if name in taken:
@@ -87,17 +104,15 @@ class Classes:
             ids = (class_id(self._store, into), class_id(self._store, name))
             for table in ("labels", "rejected", "imported_classes"):
                 db.execute(f"UPDATE {table} SET class_id = ? WHERE class_id = ?", ids)
-            db.execute(
-                "DELETE FROM complete WHERE class_id = ? "
-                "AND image_id NOT IN (SELECT image_id FROM complete WHERE class_id = ?)",
-                ids,
-            )
+            for (stored,) in self._store.query("SELECT DISTINCT complete FROM images"):
+                if str(ids[1]) not in stored.split():
+                    db.execute("UPDATE images SET complete = ? WHERE complete = ?", (without(stored, ids[:1]), stored))
             self.delete(name)
 
     def delete(self, name: str) -> None:
         """Its labels go with it; its runs stay."""
         with self._store.edit("Delete class") as db:
             doomed = (class_id(self._store, name),)
-            for table in ("labels", "rejected", "complete"):
+            for table in ("labels", "rejected"):
                 db.execute(f"DELETE FROM {table} WHERE class_id = ?", doomed)
             db.execute("DELETE FROM classes WHERE id = ?", doomed)

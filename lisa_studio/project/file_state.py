@@ -19,6 +19,10 @@ class FileState(NamedTuple):
     missing: bool = False
     needs_review: bool = False
 
+    @property
+    def is_measured(self) -> bool:
+        return self.width > 0 and not self.missing
+
 
 def look_at(path: Path, known: FileState, labelled: bool) -> FileState:
     """The state of the file now. A copy or a touch changes the stamp, but not the digest."""
@@ -36,6 +40,11 @@ def look_at(path: Path, known: FileState, labelled: bool) -> FileState:
         size = known[:2]
     replaced = known.digest not in ("", digest) or known[:2] not in ((0, 0), size)
     return FileState(*size, stamp, digest, False, bool(known.needs_review) or (replaced and labelled))
+
+
+def holds(path: Path, known: FileState) -> bool:
+    """Whether `path` has the content that was known."""
+    return look_at(path, FileState(), labelled=False).digest == known.digest
 
 
 def _digest(path: Path, length: int) -> str:

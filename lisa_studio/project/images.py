@@ -8,22 +8,40 @@ from typing import NamedTuple
 
 from lisa_studio.errors import UserError
 from lisa_studio.formats.files import absolute, natural_key, relative_name
-from lisa_studio.formats.finder import ImageFinder
+from lisa_studio.formats.finder import ImageFinder, common_folders, is_file
 from lisa_studio.formats.images import is_image, list_images
 from lisa_studio.formats.labels import Split
+from lisa_studio.formats.parsing import counted
 from lisa_studio.progress import Progress, silent
-from lisa_studio.project.classes import class_id
-from lisa_studio.project.file_state import FileState, look_at
+from lisa_studio.project.classes import class_id, completeness_reader, including, without
+from lisa_studio.project.file_state import FileState, holds, look_at
+from lisa_studio.project.label_rows import place_fractions
 from lisa_studio.project.store import Store
 
 SELECT_IMAGES = """
-    SELECT id, file_name, split, video,
-        EXISTS (SELECT 1 FROM labels WHERE image_id = images.id)
-            OR EXISTS (SELECT 1 FROM complete WHERE image_id = images.id),
+    SELECT id, file_name, split, video, complete, in_fractions,
+        complete != '' OR EXISTS (SELECT 1 FROM labels WHERE image_id = images.id),
         ifnull(width, 0), ifnull(height, 0), ifnull(stamp, ''), ifnull(digest, ''), missing IS 1, needs_review IS 1
     FROM images LEFT JOIN files ON image_id = id"""
-SELECT_COMPLETE = "SELECT image_id, name FROM complete JOIN classes ON classes.id = class_id"
 STORE_FILE = "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)"
+
+
+class ImageRow(NamedTuple):
+    id: int
+    file_name: str
+    split: Split
+    group: str | None
+    complete: str
+    in_fractions: bool
+    labelled: bool
+    file: FileState
+
+    @classmethod
+    def of(cls, row: tuple) -> "ImageRow":
+        return cls._make((*row[:7], FileState(*row[7:])))
+
+    def file_now(self, folder: Path) -> FileState:
+        return look_at(folder / self.file_name, self.file, bool(self.labelled))
 
 
 class ImageEntry(NamedTuple):
@@ -58,11 +76,11 @@ class Images:
 
     def all(self) -> list[ImageEntry]:
         """In natural order."""
-        return sorted(self._entries(""), key=lambda entry: natural_key(entry.file_name))
+        return sorted(self._entries(), key=lambda entry: natural_key(entry.file_name))
 
     def some(self, image_ids: Iterable[int]) -> list[ImageEntry]:
         """Those that still exist, in no particular order."""
-        return self._entries("WHERE {} IN (SELECT value FROM json_each(?))", json.dumps(list(image_ids)))
+        return self._entries(list(image_ids))
 
     def get(self, image_id: int) -> ImageEntry:
         for entry in self.some([image_id]):
@@ -76,7 +94,9 @@ class Images:
 
     def name_of(self, path: Path) -> str:
         """The file name under which the project keeps, or would keep, that path."""
-        return relative_name(path.parent.resolve() / path.name if self._is_outside(path) else path, self._store.folder)
+        if ".." in path.parts or not path.is_relative_to(self._store.folder):
+            path = path.parent.resolve() / path.name
+        return relative_name(path, self._store.folder)
 
     def add(self, paths: Iterable[Path], group: str | None = None) -> list[int]:
         """Add files, and folders with all below them, without reading any. Returns the ids, of known ones too."""
@@ -92,10 +112,10 @@ class Images:
         with self._store.edit("Add images") as db:
             # A frame joins the split that its video is in.
             (split,) = db.execute("SELECT split FROM images WHERE video = ?", (group,)).fetchone() or ("train",)
-            insert = "INSERT INTO images (file_name, split, video) VALUES (?, ?, ?)"
+            insert = "INSERT INTO images (file_name, split, video) VALUES (?, ?, ?) RETURNING id"
             known = "SELECT id FROM images WHERE file_name = ?"
             return [
-                (db.execute(known, (name,)).fetchone() or (db.execute(insert, (name, split, group)).lastrowid,))[0]
+                (db.execute(known, (name,)).fetchone() or db.execute(insert, (name, split, group)).fetchone())[0]
                 for name in names
             ]
 
@@ -103,20 +123,18 @@ class Images:
         """Their labels go too. The files stay."""
         ids = list(zip(image_ids))
         with self._store.edit("Remove images") as db:
-            for table in ("labels", "rejected", "complete", "imported"):
+            for table in ("labels", "rejected", "imported"):
                 db.executemany(f"DELETE FROM {table} WHERE image_id = ?", ids)
             db.executemany("DELETE FROM images WHERE id = ?", ids)
 
     def set_complete(self, image_ids: Iterable[int], class_names: Iterable[str], complete: bool = True) -> None:
-        image_ids = list(image_ids)
         with self._store.edit("Mark complete" if complete else "Mark incomplete") as db:
-            pairs = [(image, known) for known in [class_id(self._store, n) for n in class_names] for image in image_ids]
-            if complete:
-                db.executemany("INSERT OR IGNORE INTO complete (image_id, class_id) VALUES (?, ?)", pairs)
-            else:
-                db.executemany("DELETE FROM complete WHERE image_id = ? AND class_id = ?", pairs)
-            if len(image_ids) == 1:  # many at once are left to `check_files`, as reading them takes time
-                self.remember_file(image_ids[0])
+            class_ids = [class_id(self._store, name) for name in class_names]
+            rows, change = self._rows(image_ids), including if complete else without
+            changed = [(change(row.complete, class_ids), row.id) for row in rows]
+            db.executemany("UPDATE images SET complete = ? WHERE id = ?", changed)
+            if len(rows) == 1:  # many at once are left to `check_files`, as reading them takes time
+                self._check(rows)
 
     def set_split(self, image_ids: Iterable[int], split: Split) -> None:
         """The other frames of their videos move with them."""
@@ -134,30 +152,27 @@ class Images:
 
     def remember_file(self, image_id: int) -> None:
         """Note which file is being labelled, so that its replacement will be noticed."""
-        rows = self._store.query(f"{SELECT_IMAGES} WHERE id = ?", image_id)
-        if not rows:
+        if not (rows := self._rows([image_id])):
             raise UserError("That image is no longer in the project.")
-        self._store_states(self._changed_states(rows, silent))
+        self._check(rows)
 
     def check_files(self, progress: Progress = silent) -> None:
         """Look at every file, to learn sizes and to flag missing and replaced ones. Slow: use a worker thread."""
-        self._store_states(self._changed_states(self._store.query(SELECT_IMAGES), progress))
+        self._check(self._rows(), progress)
 
     def relink(self, folder: Path) -> int:
         """Look in `folder` and below for the images that are missing. Returns how many were found."""
-        rows = self._store.query(SELECT_IMAGES)
-        paths = {row[0]: absolute(self._store.folder / row[1]) for row in rows}
-        lost = [row for row in rows if not paths[row[0]].is_file()]
-        finder = ImageFinder([folder.resolve()])
-        taken = set(paths.values())
-        found = {}
-        for row in lost:
-            known = FileState(*row[5:])
-            candidates = [path for path in finder.namesakes(row[1]) if path not in taken]
-            same = [path for path in candidates if known.digest and look_at(path, known, False).digest == known.digest]
-            if (path := same[0] if same else finder.closest(row[1], candidates)) is not None:
-                found[row[0]] = path
-                taken.add(path)
+        paths = {row: absolute(self._store.folder / row.file_name) for row in self._rows()}
+        finder, taken = ImageFinder([folder.resolve()]), {path for path in paths.values() if is_file(path)}
+        claims = defaultdict(list)
+        for row in (row for row, path in paths.items() if path not in taken):
+            candidates = [path for path in finder.namesakes(row.file_name) if path not in taken]
+            same = [path for path in candidates if row.file.digest and holds(path, row.file)]
+            if path := finder.closest(row.file_name, same or candidates):
+                claims[path].append(((bool(same), common_folders(row.file_name, path)), row.id))
+        # A file that several images could be goes to the best fit, or to none.
+        ranked = {path: sorted(rivals, reverse=True) for path, rivals in claims.items()}
+        found = {best[1]: path for path, (best, *rest) in ranked.items() if not rest or rest[0][0] < best[0]}
         self.set_paths(found)
         return len(found)
 
@@ -168,44 +183,48 @@ class Images:
                 if self.find(path) not in (None, image_id):
                     raise UserError(f"{path} is in the project already. Remove that entry first.")
                 db.execute("UPDATE images SET file_name = ? WHERE id = ?", (self.name_of(path), image_id))
-                self.remember_file(image_id)
+            self._check(self._rows(paths))
 
-    def _is_outside(self, path: Path) -> bool:
-        return ".." in path.parts or not path.is_relative_to(self._store.folder)
+    def _rows(self, image_ids: Iterable[int] | None = None) -> list[ImageRow]:
+        where, parameters = _among("id", image_ids)
+        return [ImageRow.of(row) for row in self._store.query(f"{SELECT_IMAGES} {where}", *parameters)]
 
-    def _changed_states(self, rows: list[tuple], progress: Progress) -> list[tuple]:
-        changed = []
-        for done, row in enumerate(rows):
-            progress("Checking images", done / len(rows))
-            known = FileState(*row[5:])
-            if (state := look_at(self._store.folder / row[1], known, bool(row[4]))) != known:
-                changed.append((row[0], *state))
-        return changed
+    def _check(self, rows: list[ImageRow], progress: Progress = silent) -> None:
+        states = {row: row.file_now(self._store.folder) for row in counted(rows, "Checking images", progress)}
+        changed = [(row.id, *state) for row, state in states.items() if state != row.file]
+        placeable = [(row.id, state) for row, state in states.items() if row.in_fractions and state.is_measured]
+        if changed or placeable:
+            with self._store.edit("Place boxes") as db:
+                db.executemany(STORE_FILE, changed)
+                for image_id, state in placeable:
+                    place_fractions(db, image_id, state.width, state.height)
 
-    def _store_states(self, states: list[tuple]) -> None:
-        if states:
-            with self._store.edit("Check images") as db:
-                db.executemany(STORE_FILE, states)
-
-    def _entries(self, where: str, *parameters: object) -> list[ImageEntry]:
-        complete, objects, suggestions = defaultdict(list), defaultdict[int, dict](dict), defaultdict[int, dict](dict)
-        for image_id, name in self._store.query(f"{SELECT_COMPLETE} {where.format('image_id')}", *parameters):
-            complete[image_id].append(name)
+    def _entries(self, image_ids: list[int] | None = None) -> list[ImageEntry]:
+        where, parameters = _among("image_id", image_ids)
+        objects, suggestions = defaultdict[int, dict](dict), defaultdict[int, dict](dict)
         counts = (
             "SELECT image_id, name, accepted, suggested FROM (SELECT image_id, class_id, "
             "sum(score IS NULL AND NOT ignored) AS accepted, count(score) AS suggested "
-            f"FROM labels {where.format('image_id')} GROUP BY image_id, class_id) JOIN classes ON id = class_id"
+            f"FROM labels {where} GROUP BY image_id, class_id) JOIN classes ON id = class_id"
         )
         for image_id, name, accepted, suggested in self._store.query(counts, *parameters):
             if accepted:
                 objects[image_id][name] = accepted
             if suggested:
                 suggestions[image_id][name] = suggested
+        complete = completeness_reader(self._store.query("SELECT id, name FROM classes"))
         return [
             ImageEntry(
-                image_id, self._store.folder, name, split, group, width, height, bool(missing), bool(review),
-                frozenset(complete[image_id]), objects[image_id], suggestions[image_id],
+                row.id, self._store.folder, row.file_name, row.split, row.group, row.file.width, row.file.height,
+                bool(row.file.missing), bool(row.file.needs_review),
+                complete(row.complete), objects[row.id], suggestions[row.id],
             )
-            for image_id, name, split, group, _, width, height, _, _, missing, review
-            in self._store.query(f"{SELECT_IMAGES} {where.format('id')}", *parameters)
+            for row in self._rows(image_ids)
         ]  # fmt: skip
+
+
+def _among(column: str, ids: Iterable[int] | None) -> tuple[str, list[str]]:
+    """A WHERE clause and its parameters, for any number of ids."""
+    if ids is None:
+        return "", []
+    return f"WHERE {column} IN (SELECT value FROM json_each(?))", [json.dumps(list(ids), default=int)]

@@ -1,6 +1,5 @@
 """A project's objects, ignore regions and suggestions."""
 
-import json
 import math
 from collections import Counter
 from collections.abc import Iterable
@@ -13,21 +12,11 @@ from lisa_studio.formats.labels import Label, Value, attribute_kinds
 from lisa_studio.project.attributes import Attributes, encode_attributes
 from lisa_studio.project.classes import class_id
 from lisa_studio.project.images import Images
+from lisa_studio.project.label_rows import SELECT_LABELS, encode_outline, label_from_row
 from lisa_studio.project.store import Store, marks
 
 SAME_SUGGESTION_IOU = 0.5
 _COLUMNS = ("class_id", "x", "y", "w", "h", "attributes", "outline", "ignored", "score")
-SELECT_LABELS = (
-    "SELECT image_id, labels.id, name, x, y, w, h, attributes, outline, ignored, score "
-    "FROM labels LEFT JOIN classes ON classes.id = class_id"
-)
-
-
-def label_from_row(row: tuple) -> Label:
-    _, label_id, name, x, y, w, h, attributes, outline, ignored, score = row
-    values = json.loads(attributes) if attributes else {}
-    polygons = tuple(tuple(map(tuple, polygon)) for polygon in json.loads(outline)) if outline else ()
-    return Label(name, Box(x, y, w, h), values, polygons, bool(ignored), score, label_id)
 
 
 class Labels:
@@ -94,7 +83,7 @@ class Labels:
         with self._store.edit("Suggest boxes"):
             self.delete(old.id for old in self.on(image_id) if old.is_suggestion and old.class_name == class_name)
             overlaps = ious([label.box for label in suggestions], self.rejected(image_id, class_name))
-            return self.add(image_id, compress(suggestions, (overlaps < SAME_SUGGESTION_IOU).all(axis=1)))
+            return self.add(image_id, compress(suggestions, overlaps.max(axis=1, initial=0) < SAME_SUGGESTION_IOU))
 
     def accept(self, label_ids: Iterable[int]) -> None:
         """Turn suggestions into objects."""
@@ -125,7 +114,7 @@ class Labels:
                 raise UserError("A box needs a width and a height above zero.")
             if label.class_name is None and not label.ignore:
                 raise UserError("An object needs a class. Add one first.")
-            outline = json.dumps(label.outline, default=float) if label.outline else None
+            outline = encode_outline(label)
             score = None if label.score is None else float(label.score)
             values = encode_attributes(label.attributes, kinds)
             rows.append((class_ids[label.class_name], *map(float, label.box), values, outline, label.ignore, score))

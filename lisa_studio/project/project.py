@@ -7,12 +7,14 @@ from typing import Self
 
 from lisa_studio.errors import UserError
 from lisa_studio.formats.labels import LabelSet
+from lisa_studio.progress import Progress, silent
 from lisa_studio.project import database
 from lisa_studio.project.attributes import Attributes
 from lisa_studio.project.changes import Change
 from lisa_studio.project.classes import Classes
 from lisa_studio.project.images import Images
 from lisa_studio.project.labels import Labels
+from lisa_studio.project.merging import Merged, Merger
 from lisa_studio.project.runs import Runs
 from lisa_studio.project.snapshots import take_snapshot
 from lisa_studio.project.store import Listener, Store
@@ -103,6 +105,11 @@ class Project:
 
     def redo(self) -> Change | None:
         return self._store.reverse_last(self._store.undone, self._store.done)
+
+    def merge(self, labels: LabelSet, progress: Progress = silent, *, rehearse: bool = False) -> Merged:
+        """Add a label set as one step, without doubling or undoing anything. A rehearsal only counts."""
+        merger = Merger(self._store, self.classes, self.attributes, self.images, self.labels)
+        return merger.count(labels, progress) if rehearse else merger.merge(labels, progress)
 
     def snapshot(self) -> LabelSet:
         """All stored labels, frozen. It looks at every image's file, so the window calls it on a worker thread."""

@@ -27,7 +27,9 @@ CREATE TABLE images (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     file_name TEXT NOT NULL UNIQUE,
     split TEXT NOT NULL DEFAULT 'train',
-    video TEXT
+    video TEXT,
+    complete TEXT NOT NULL DEFAULT '',  -- ids of classes, apart by spaces; deleted ones may linger
+    in_fractions INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX images_by_video ON images (video);
 CREATE TABLE labels (
@@ -49,17 +51,12 @@ CREATE TABLE rejected (  -- suggestions that must not come back
     x REAL NOT NULL, y REAL NOT NULL, w REAL NOT NULL, h REAL NOT NULL
 );
 CREATE INDEX rejected_by_image ON rejected (image_id);
-CREATE TABLE complete (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    image_id INTEGER NOT NULL REFERENCES images DEFERRABLE INITIALLY DEFERRED,
-    class_id INTEGER NOT NULL REFERENCES classes DEFERRABLE INITIALLY DEFERRED,
-    UNIQUE (image_id, class_id)
-);
 
 -- What imports have brought, so that a second import neither doubles it nor undoes later edits.
 CREATE TABLE imported (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     image_id INTEGER NOT NULL UNIQUE REFERENCES images DEFERRABLE INITIALLY DEFERRED,
+    origin TEXT NOT NULL,
     digests TEXT NOT NULL
 );
 CREATE TABLE imported_classes (

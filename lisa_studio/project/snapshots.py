@@ -10,41 +10,53 @@ from pydantic import TypeAdapter, ValidationError
 
 from lisa_studio.errors import UserError
 from lisa_studio.formats.files import absolute, natural_key, relative_name, write_atomically
-from lisa_studio.formats.labels import LabelledImage, LabelSet
+from lisa_studio.formats.labels import Label, LabelledImage, LabelSet
 from lisa_studio.project.attributes import SELECT_ATTRIBUTES
-from lisa_studio.project.classes import SELECT_CLASSES, class_from_row
-from lisa_studio.project.file_state import FileState, look_at
-from lisa_studio.project.images import SELECT_COMPLETE, SELECT_IMAGES
-from lisa_studio.project.labels import SELECT_LABELS, label_from_row
+from lisa_studio.project.classes import SELECT_CLASSES, class_from_row, completeness_reader
+from lisa_studio.project.database import plain_errors
+from lisa_studio.project.images import SELECT_IMAGES, ImageRow
+from lisa_studio.project.label_rows import SELECT_LABELS, label_from_row
 from lisa_studio.project.store import Store
 
 
 def take_snapshot(store: Store) -> LabelSet:
-    labels, complete, images = defaultdict(list), defaultdict(list), []
-    with closing(sqlite3.connect(":memory:")) as copy:
+    labels = defaultdict(list)
+    with plain_errors(store.folder), closing(sqlite3.connect(":memory:")) as copy:
         store.copy_to(copy)
         for row in copy.execute(f"{SELECT_LABELS} ORDER BY labels.id"):
             labels[row[0]].append(label_from_row(row))
-        for image_id, name in copy.execute(SELECT_COMPLETE):
-            complete[image_id].append(name)
-        for image_id, name, split, group, labelled, *known in copy.execute(SELECT_IMAGES):
-            path = absolute(store.folder / name)
-            file = look_at(path, FileState(*known), bool(labelled))
-            images.append(
-                LabelledImage(
-                    path, name, image_id, file.width, file.height, tuple(labels[image_id]),
-                    frozenset(complete[image_id]), split, group, file.missing, bool(file.needs_review),
-                )
-            )  # fmt: skip
+        complete = completeness_reader(copy.execute("SELECT id, name FROM classes"))
+        rows = sorted(map(ImageRow.of, copy.execute(SELECT_IMAGES)), key=lambda row: natural_key(row.file_name))
         classes = tuple(map(class_from_row, copy.execute(SELECT_CLASSES)))
         attributes = dict(copy.execute(SELECT_ATTRIBUTES))
-    return LabelSet(tuple(sorted(images, key=lambda image: natural_key(image.file_name))), classes, attributes)
+    images = (_image(store.folder, row, labels[row.id], complete(row.complete)) for row in rows)
+    return LabelSet(tuple(images), classes, attributes)
+
+
+def _image(folder: Path, row: ImageRow, labels: list[Label], complete: frozenset[str]) -> LabelledImage:
+    file = row.file_now(folder)
+    if row.in_fractions and file.is_measured:
+        labels = [label.scaled(file.width, file.height) for label in labels]
+    return LabelledImage(
+        path=absolute(folder / row.file_name),
+        file_name=row.file_name,
+        id=row.id,
+        width=file.width,
+        height=file.height,
+        labels=tuple(labels),
+        complete=complete,
+        split=row.split,
+        group=row.group,
+        missing=file.missing,
+        needs_review=bool(file.needs_review),
+        in_fractions=bool(row.in_fractions) and not file.is_measured,
+    )
 
 
 def save_snapshot(labels: LabelSet, path: Path) -> None:
     """Keep a label set whole, suggestions included. Image paths are stored relative to the file."""
     folder = path.parent.resolve()
-    images = tuple(replace(image, path=Path(relative_name(image.path, folder))) for image in labels.images)
+    images = tuple(replace(image, path=Path(relative_name(image.path, folder)), origin=None) for image in labels.images)
     write_atomically(path, TypeAdapter(LabelSet).dump_json(replace(labels, images=images)))
 
 

@@ -1,0 +1,47 @@
+"""dlib's imglab XML: one file, with boxes in whole pixels."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from lisa_studio.engine.boxes import Box
+from lisa_studio.formats.files import relative_name
+from lisa_studio.formats.labels import LabelSet
+from lisa_studio.formats.parsing import is_true, number, read_xml, stated_size
+from lisa_studio.formats.reading import Draft, Reading
+from lisa_studio.formats.splits import split_of_file
+from lisa_studio.formats.writing import Files, add_fields, element, whole_pixels, xml_text
+
+
+def read(reading: Reading) -> None:
+    reading.read_each(reading.files, _drafts)
+
+
+def _drafts(path: Path) -> Iterator[Draft]:
+    split = split_of_file(path)
+    for image in read_xml(path, "dataset").iterfind("images/image"):
+        size = stated_size(image.get("width"), image.get("height"))
+        draft = Draft(image.get("file", "").strip(), path, size, split=split)
+        for box in image.iterfind("box"):
+            numbers = (number(box.get(key), f"a box's {key}") for key in ("left", "top", "width", "height"))
+            draft.add(box.findtext("label"), Box(*numbers), ignore=is_true(box.get("ignore")))
+            if box.find("part") is not None:
+                draft.skipped.append("Boxes taken without their landmarks")
+        yield draft
+
+
+def write(labels: LabelSet, out: Path) -> Files:
+    root = Element("dataset")
+    add_fields(root, {"name": "Exported by LISA Studio"})
+    images = element(root, "images")
+    for image in labels.images:
+        made = element(
+            images, "image", file=relative_name(image.path, out.parent), width=image.width, height=image.height
+        )
+        for label in image.labels:
+            left, top, width, height = whole_pixels(label.box)
+            fields = {"label": label.class_name} if label.class_name else {}
+            box = element(made, "box", fields, top=top, left=left, width=width, height=height)
+            if label.ignore:
+                box.set("ignore", "1")
+    yield out, xml_text(root)

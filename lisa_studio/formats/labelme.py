@@ -1,0 +1,119 @@
+"""LabelMe: a JSON file of shapes for each image."""
+
+import base64
+import json
+import math
+from collections import defaultdict
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from lisa_studio.formats.labels import Label, LabelledImage, LabelSet, Polygon, box_around
+from lisa_studio.formats.parsing import BadLabels, Record, json_values, read_json
+from lisa_studio.formats.reading import IGNORE_CLASS, Draft, Reading
+from lisa_studio.formats.writing import Files, copy_of, flat_names
+
+OUTLINED = ("polygon", "oriented_rectangle", "rotation")
+FORMAT_VERSION = "5.0.0"
+
+
+class Shape(Record):
+    label: str | None = None
+    points: list[tuple[float, float]]
+    shape_type: str | None = None
+    group_id: str | None = None
+    flags: Any = None
+    attributes: Any = None
+    difficult: bool | None = None
+
+    @property
+    def kind(self) -> str:
+        return (self.shape_type or "polygon").lower()
+
+    def extremes(self) -> Polygon:
+        """Points whose bounding box is the shape's. None for a shape without an area."""
+        if self.kind == "circle" and len(self.points) == 2:
+            (x, y), radius = self.points[0], math.dist(*self.points)
+            return (x - radius, y - radius), (x + radius, y + radius)
+        return tuple(self.points) if self.kind in ("rectangle", *OUTLINED) else ()
+
+
+class Document(Record):
+    shapes: list[Shape]
+    image_path: str | None = Field(None, alias="imagePath")
+    image_data: str | None = Field(None, alias="imageData")
+    width: float | None = Field(None, alias="imageWidth")
+    height: float | None = Field(None, alias="imageHeight")
+
+
+def read(reading: Reading) -> None:
+    reading.read_each(reading.files, lambda path: [_draft(path)])
+
+
+def embedded_image(path: Path) -> bytes:
+    """The copy of the image that LabelMe may keep inside its file."""
+    data = read_json(path, Document).image_data
+    try:
+        return base64.b64decode(data or "")
+    except ValueError as error:
+        raise BadLabels(f"The image inside {path} is damaged. Put the image file beside it.") from error
+
+
+def _draft(path: Path) -> Draft:
+    document = read_json(path, Document)
+    stated = (document.image_path or "").strip()
+    name = stated if stated and not stated.lower().endswith(".json") else path.stem
+    draft = Draft(name, path, (round(document.width or 0), round(document.height or 0)))
+    draft.embedded = bool(document.image_data)
+    groups = defaultdict(list)
+    for index, shape in enumerate(document.shapes):
+        if shape.extremes():
+            joins = shape.group_id is not None and shape.kind in OUTLINED
+            groups[(shape.label, shape.group_id) if joins else index].append(shape)
+        else:
+            draft.skip_shape(shape.label, shape.kind)
+    for shapes in groups.values():
+        first = shapes[0]
+        draft.add(
+            first.label,
+            box_around(chain.from_iterable(shape.extremes() for shape in shapes)),
+            json_values(first.flags) | json_values(first.attributes),
+            [tuple(shape.points) for shape in shapes if shape.kind in OUTLINED],
+            bool(first.difficult),
+        )
+    return draft
+
+
+def write(labels: LabelSet, out: Path) -> Files:
+    has_splits = any(image.split != "train" for image in labels.images)
+    for image, name in flat_names(labels.images):
+        folder = out / image.split if has_splits else out
+        yield folder / f"{name.stem}.json", _document(image, name)
+        yield from copy_of(image, folder / name)
+
+
+def _document(image: LabelledImage, name: Path) -> str:
+    document: dict[str, Any] = {
+        "version": FORMAT_VERSION,
+        "flags": {},
+        "shapes": [_shape(label) for label in image.labels],
+        "imagePath": name.name,
+        "imageData": None,
+        "imageHeight": image.height,
+        "imageWidth": image.width,
+    }
+    return json.dumps(document) + "\n"
+
+
+def _shape(label: Label) -> dict[str, Any]:
+    x, y, w, h = label.box
+    return {
+        "label": IGNORE_CLASS if label.ignore else label.class_name,
+        "points": [[x, y], [x + w, y + h]],
+        "group_id": None,
+        "shape_type": "rectangle",
+        "flags": {name: value for name, value in label.attributes.items() if isinstance(value, bool)},
+        "attributes": {name: value for name, value in label.attributes.items() if not isinstance(value, bool)},
+    }

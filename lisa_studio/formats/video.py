@@ -1,0 +1,100 @@
+"""Video files, read and written one frame at a time. Frames are never sought by number, which is unreliable."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import cv2
+import numpy as np
+
+from lisa_studio.errors import UserError
+from lisa_studio.formats.files import atomic_path
+
+VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".ogv"})
+DEFAULT_FPS = 30.0
+_CODECS = {".mp4": "mp4v", ".m4v": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
+
+
+class VideoInfo(NamedTuple):
+    width: int
+    height: int
+    fps: float
+    frames: int
+    """As the file states it, which may be a guess or 0."""
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES
+
+
+def video_info(path: Path) -> VideoInfo:
+    with _opened(path) as capture:
+        width, height = _first_frame(capture, path).shape[1::-1]
+        fps = capture.get(cv2.CAP_PROP_FPS)
+        frames = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
+        return VideoInfo(width, height, fps if 0 < fps < 1000 else DEFAULT_FPS, frames)
+
+
+def read_frames(path: Path, every: int = 1) -> Iterator[np.ndarray]:
+    """Frames 0, `every`, 2 * `every` and so on: upright, in BGR."""
+    with _opened(path) as capture:
+        yield _first_frame(capture, path)
+        while all(capture.grab() for _ in range(every)):
+            decoded, frame = capture.retrieve()
+            if not decoded:
+                return
+            yield frame
+
+
+class VideoWriter:
+    """Use it in a `with` block. The first frame sets the size, and the file appears when the block ends well."""
+
+    def __init__(self, path: Path, fps: float = DEFAULT_FPS) -> None:
+        if path.suffix.lower() not in _CODECS:
+            raise UserError(f"Cannot write a video named {path.name}. End the name with .mp4 or .avi.")
+        self._path, self._fps = path, fps
+        self._writer: cv2.VideoWriter | None = None
+        self._size = (0, 0)
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._cleanup.__exit__(*error)
+
+    def write(self, frame: np.ndarray) -> None:
+        """Add a grey or BGR frame."""
+        self._writer = self._writer or self._start(frame)
+        if frame.shape[1::-1] != self._size:  # OpenCV would drop it in silence
+            frame = cv2.resize(frame, self._size)
+        self._writer.write(frame if frame.ndim == 3 else cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR))
+
+    def _start(self, frame: np.ndarray) -> cv2.VideoWriter:
+        temporary = self._cleanup.enter_context(atomic_path(self._path))
+        self._size = (frame.shape[1], frame.shape[0])
+        codec = cv2.VideoWriter.fourcc(*_CODECS[self._path.suffix.lower()])
+        writer = cv2.VideoWriter(str(temporary), codec, self._fps, self._size)
+        self._cleanup.callback(writer.release)
+        if not writer.isOpened():
+            raise UserError(f"Cannot write {self._path}. Check that you may write to its folder.")
+        return writer
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[cv2.VideoCapture]:
+    if not path.is_file():
+        raise UserError(f"{path} does not exist. Check the path.")
+    capture = cv2.VideoCapture(str(path.absolute()))
+    try:
+        yield capture
+    finally:
+        capture.release()
+
+
+def _first_frame(capture: cv2.VideoCapture, path: Path) -> np.ndarray:
+    decoded, frame = capture.read()
+    if not decoded:
+        raise UserError(f"{path} is damaged or not a video. Convert it to MP4.")
+    return frame

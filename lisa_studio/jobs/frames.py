@@ -1,0 +1,30 @@
+"""Adding frames of a video to a project."""
+
+from itertools import count
+from pathlib import Path
+
+from lisa_studio.errors import UserError
+from lisa_studio.formats.files import safe_name
+from lisa_studio.formats.images import write_image
+from lisa_studio.formats.video import read_frames, video_info
+from lisa_studio.progress import Progress, silent
+from lisa_studio.project import Project
+from lisa_studio.project.file_state import FileState, look_at
+
+DIGEST_LETTERS = 6
+
+
+def add_video_frames(project: Project, video: Path, every: int, progress: Progress = silent) -> list[int]:
+    """Save every n-th frame in the project, so that the frame labelled is the frame trained on. Returns their ids."""
+    if every < 1:
+        raise UserError("The step between frames must be 1 or more.")
+    total = max(1, video_info(video).frames)
+    # Named by content too: cameras reuse names, and the same video added again must find its frames.
+    group = f"{safe_name(video.stem)}-{look_at(video, FileState(), labelled=False).digest[:DIGEST_LETTERS]}"
+    paths = []
+    for number, frame in zip(count(0, every), read_frames(video, every), strict=False):
+        progress("Saving frames", min(1, number / total))
+        paths.append(project.folder / "frames" / group / f"{number:06d}.jpg")
+        if not paths[-1].exists():
+            write_image(paths[-1], frame)
+    return project.images.add(paths, group)
