@@ -14,6 +14,8 @@ from lisa_studio.progress import Progress, silent
 from lisa_studio.project import Project
 from lisa_studio.project.merging import Merged
 
+CROPS_TITLE = "Positive crops and negatives"
+
 
 @dataclass(frozen=True)
 class Preview:
@@ -23,7 +25,7 @@ class Preview:
 
     @property
     def title(self) -> str:
-        return FORMATS[self.format_name].title if self.format_name in FORMATS else "Positive crops and negatives"
+        return FORMATS[self.format_name].title if self.format_name in FORMATS else CROPS_TITLE
 
     def findings(self) -> list[tuple[str, str]]:
         """What was found, as headings with their values."""

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from lisa_studio.errors import UserError
 from lisa_studio.formats.files import atomic_path
-from lisa_studio.project.schema import APPLICATION_ID, SCHEMA, VERSION
+from lisa_studio.project.schema import ALL_TEXT, APPLICATION_ID, IMPOSSIBLE_ROWS, SCHEMA, VERSION
 
 FILE_NAME = "project.db"
+BACKUPS = "backups"
 BUSY_SECONDS = 30
 _REMEDIES = {
     sqlite3.SQLITE_FULL: "the disk is full. Free some space",
@@ -34,12 +35,14 @@ def plain_errors(folder: Path) -> Iterator[None]:
     """Turn SQLite's complaints about the file or the disk into a user's error."""
     try:
         yield
+    except UnicodeDecodeError as error:  # SQLite's complaint quotes the damage
+        raise DamagedProject(folder, "it holds garbled text") from error
     except sqlite3.DatabaseError as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            raise DamagedProject(folder, str(error)) from error
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or str(error) == "unsupported file format":
+            raise DamagedProject(folder, " ".join(str(error).split())) from error
         if code in _REMEDIES:
-            raise UserError(f"Nothing was changed in {folder / FILE_NAME}: {_REMEDIES[code]}.") from error
+            raise UserError(f"Nothing was changed in {folder / FILE_NAME}, because {_REMEDIES[code]}.") from error
         raise
 
 
@@ -71,5 +74,25 @@ def verify(path: Path) -> None:
             raise DamagedProject(folder, "it is empty, or another program's")
         if version > VERSION:
             raise UserError(f"{path} was saved by a newer LISA Studio (format {version}). Update the program.")
-        if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-            raise DamagedProject(folder, "its pages are inconsistent")
+        if not _is_sound(connection):
+            raise DamagedProject(folder, "its contents are inconsistent")
+
+
+def _is_sound(connection: sqlite3.Connection) -> bool:
+    """SQLite checks its own pages, but not that the tables and values in them are ours."""
+    tables = "SELECT m.name, c.name FROM sqlite_master m, pragma_table_info(m.name) c WHERE m.type = 'table'"
+    with closing(sqlite3.connect(":memory:")) as fresh:
+        fresh.executescript(SCHEMA)
+        expected = set(fresh.execute(tables))
+    try:
+        return (
+            connection.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
+            and expected <= set(connection.execute(tables))
+            and not connection.execute("PRAGMA foreign_key_check").fetchone()
+            and not any(connection.execute(query).fetchone() for query in IMPOSSIBLE_ROWS)
+            and all(connection.execute(query).fetchall() for query in ALL_TEXT)
+        )
+    except sqlite3.OperationalError as error:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _REMEDIES:
+            raise
+        return False

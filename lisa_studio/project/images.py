@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,6 +71,7 @@ class ImageEntry(NamedTuple):
 class Images:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._prefix_of = cache(partial(_prefix, store.folder))
 
     def __len__(self) -> int:
         return self._store.query("SELECT count(*) FROM images")[0][0]
@@ -94,17 +96,14 @@ class Images:
 
     def name_of(self, path: Path) -> str:
         """The file name under which the project keeps, or would keep, that path."""
-        if ".." in path.parts or not path.is_relative_to(self._store.folder):
-            path = path.parent.resolve() / path.name
-        return relative_name(path, self._store.folder)
+        return _storable(self._prefix_of(path.absolute().parent) + path.name)
 
     def add(self, paths: Iterable[Path], group: str | None = None) -> list[int]:
         """Add files, and folders with all below them, without reading any. Returns the ids, of known ones too."""
         names = []
         for path in paths:
             if path.is_dir():
-                prefix, start = self.name_of(path / "_")[:-1], len(path.parts)
-                names += [prefix + "/".join(found.parts[start:]) for found in list_images(path)]
+                names += map(self.name_of, list_images(path.absolute()))
             elif is_image(path) and path.is_file():
                 names.append(self.name_of(path))
             else:
@@ -112,12 +111,11 @@ class Images:
         with self._store.edit("Add images") as db:
             # A frame joins the split that its video is in.
             (split,) = db.execute("SELECT split FROM images WHERE video = ?", (group,)).fetchone() or ("train",)
-            insert = "INSERT INTO images (file_name, split, video) VALUES (?, ?, ?) RETURNING id"
-            known = "SELECT id FROM images WHERE file_name = ?"
-            return [
-                (db.execute(known, (name,)).fetchone() or db.execute(insert, (name, split, group)).fetchone())[0]
-                for name in names
-            ]
+            db.executemany(
+                "INSERT OR IGNORE INTO images (file_name, split, video) VALUES (?, ?, ?)",
+                [(name, split, group) for name in names],
+            )
+            return [db.execute("SELECT id FROM images WHERE file_name = ?", (name,)).fetchone()[0] for name in names]
 
     def remove(self, image_ids: Iterable[int]) -> None:
         """Their labels go too. The files stay."""
@@ -162,6 +160,8 @@ class Images:
 
     def relink(self, folder: Path) -> int:
         """Look in `folder` and below for the images that are missing. Returns how many were found."""
+        if not folder.is_dir():
+            raise UserError(f"{folder} is not a folder. Check the path.")
         paths = {row: absolute(self._store.folder / row.file_name) for row in self._rows()}
         finder, taken = ImageFinder([folder.resolve()]), {path for path in paths.values() if is_file(path)}
         claims = defaultdict(list)
@@ -221,6 +221,21 @@ class Images:
             )
             for row in self._rows(image_ids)
         ]  # fmt: skip
+
+
+def _prefix(project: Path, folder: Path) -> str:
+    """Links inside the project stay, so that it can move with them. Others are followed, as `..` would follow them."""
+    if ".." in folder.parts or not folder.is_relative_to(project):
+        folder = folder.resolve()
+    return "" if folder == project else relative_name(folder, project) + "/"
+
+
+def _storable(name: str) -> str:
+    try:
+        name.encode()
+    except UnicodeEncodeError as error:
+        raise UserError(f"The name {name!a} is not valid Unicode. Rename the file.") from error
+    return name
 
 
 def _among(column: str, ids: Iterable[int] | None) -> tuple[str, list[str]]:

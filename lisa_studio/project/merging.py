@@ -118,10 +118,8 @@ class Merger:
             elif image.in_fractions and match.fresh:
                 db.execute("UPDATE images SET in_fractions = 1 WHERE id = ?", (match.image_id,))
             return match.image_id
-        (image_id,) = db.execute(
-            "INSERT INTO images (file_name, in_fractions) VALUES (?, ?) RETURNING id",
-            (self._images.name_of(image.path), image.in_fractions),
-        ).fetchone()
+        insert = "INSERT INTO images (file_name, in_fractions) VALUES (?, ?)"
+        image_id = db.execute(insert, (self._images.name_of(image.path), image.in_fractions)).lastrowid or 0
         db.execute(STORE_FILE, (image_id, image.width, image.height, "", "", image.missing, False))
         return image_id
 

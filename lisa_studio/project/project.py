@@ -10,6 +10,7 @@ from lisa_studio.formats.labels import LabelSet
 from lisa_studio.progress import Progress, silent
 from lisa_studio.project import database
 from lisa_studio.project.attributes import Attributes
+from lisa_studio.project.backups import BackupKeeper, list_backups
 from lisa_studio.project.changes import Change
 from lisa_studio.project.classes import Classes
 from lisa_studio.project.images import Images
@@ -21,8 +22,9 @@ from lisa_studio.project.store import Listener, Store
 
 
 def is_project(path: Path) -> bool:
-    """Whether `path` is a project's folder, or its `project.db`."""
-    return (_folder_of(path) / database.FILE_NAME).is_file()
+    """Whether `path` is a project's folder, or its `project.db`. It still is if only the backups are left."""
+    folder = _folder_of(path)
+    return (folder / database.FILE_NAME).is_file() or bool(list_backups(folder))
 
 
 def _folder_of(path: Path) -> Path:
@@ -37,6 +39,8 @@ class Project:
         self.folder = _folder_of(Path(folder))
         if not is_project(self.folder):
             raise UserError(f"{folder} is not a project: it has no {database.FILE_NAME}. Open or import it first.")
+        if not (self.folder / database.FILE_NAME).exists():
+            raise database.DamagedProject(self.folder, f"it is missing; to start afresh, delete {database.BACKUPS}/")
         database.verify(self.folder / database.FILE_NAME)
         self._store = Store(self.folder)
         self.classes = Classes(self._store)
@@ -44,6 +48,7 @@ class Project:
         self.images = Images(self._store)
         self.labels = Labels(self._store, self.images, self.attributes)
         self.runs = Runs(self._store)
+        self._backups = BackupKeeper(self._store)
 
     @classmethod
     def create(cls, folder: Path | str) -> Self:
@@ -54,17 +59,17 @@ class Project:
 
     @classmethod
     def open(cls, folder: Path | str) -> Self:
-        """The project in `folder`. A bare folder becomes a project of the images in it."""
-        if is_project(Path(folder)):
-            return cls(folder)
-        if not Path(folder).is_dir():
+        """The project in `folder`. A bare folder, or a project with no images, takes the images in it."""
+        if not (Path(folder).is_dir() or is_project(Path(folder))):
             raise UserError(f"{folder} is not a folder. Open a project, or a folder of images.")
         project = cls.create(folder)
-        project.images.add([project.folder])
-        project._store.done.clear()
+        if len(project.images) == 0:
+            project.images.add([project.folder])
+            project._store.done.clear()
         return project
 
     def close(self) -> None:
+        self._backups.close()
         self._store.close()
 
     def __enter__(self) -> Self:

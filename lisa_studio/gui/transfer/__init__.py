@@ -1,0 +1,1 @@
+"""The dialogs that bring labels in, take them out, and recover from what goes wrong."""

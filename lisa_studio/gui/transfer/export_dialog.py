@@ -1,0 +1,66 @@
+"""Export: says what the chosen format cannot hold, before anything is written."""
+
+from functools import cache
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QWidget
+
+from lisa_studio.formats.registry import FORMATS
+from lisa_studio.gui.session import Session
+from lisa_studio.gui.transfer.fields import PathField, ReportDialog
+from lisa_studio.gui.widgets.controls import column
+from lisa_studio.jobs.exporting import ExportPlan, plan_export, write_export
+
+
+class ExportDialog(ReportDialog):
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__(parent, session, "Export labels", "Export")
+        self._snapshot = cache(session.project.snapshot)
+        self._plan: ExportPlan | None = None
+        self.format = QComboBox()
+        for name, known in FORMATS.items():
+            self.format.addItem(known.title, name)
+        self.destination = PathField("")
+        self.partial = QCheckBox("Also images with objects that are unfinished for another class")
+        form = QFormLayout()
+        form.addRow("&Format", self.format)
+        form.addRow("&Write to", self.destination)
+        form.addRow("", self.partial)
+        self.setLayout(column(form, self.report, self.busy, self.buttons, margin=14, spacing=10))
+        self.format.currentIndexChanged.connect(self._make_plan)
+        self.partial.toggled.connect(self._make_plan)
+        self._make_plan()
+
+    def act(self) -> None:
+        if plan := self._plan:
+            out = self.destination.path or Path(self.destination.text.placeholderText())
+            self.say("Writing…", busy=True)
+            self._session.tasks.start(
+                lambda progress: write_export(plan, out, progress),
+                lambda written: self._finish(f"Wrote {plan.summary} to {written}"),
+                title="Exporting",
+                key=self,
+                on_error=lambda message: self.say(message, ready=True),
+            )
+
+    def _make_plan(self) -> None:
+        name, partial = self.format.currentData(), self.partial.isChecked()
+        project = self._session.project.folder
+        # Beside the project, where copies of its images will not be taken for new ones.
+        usual = project.parent / f"{project.name}-{name}" / FORMATS[name].file_name
+        self.destination.text.setPlaceholderText(str(usual))
+        self.partial.setEnabled(name not in ("coco", "opencv"))
+        self.say("Reading the project…", busy=True)
+        self._session.tasks.start(
+            lambda _: plan_export(self._snapshot(), name, partial=partial), self._show, key=self, on_error=self.say
+        )
+
+    def _show(self, plan: ExportPlan) -> None:
+        self._plan = plan
+        copies = "" if plan.format.file_name else ", with copies of the images"
+        losses = plan.losses or ["Every box, with all that is known of it, fits this format."]
+        self.say(f"Writes {plan.summary}{copies}.", *losses, ready=bool(plan.labels.images))
+
+    def _finish(self, note: str) -> None:
+        self._session.note(note)
+        self.accept()

@@ -1,0 +1,38 @@
+"""Opening a project in the window, with the offer of a backup if it is damaged."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from lisa_studio.gui.session import Session
+from lisa_studio.gui.widgets.text import confirm
+from lisa_studio.project import DamagedProject, Project, is_project
+from lisa_studio.project.backups import Backup, newest_sound_backup, restore
+
+
+def offer_backup(parent: QWidget, session: Session, path: Path, retry: Callable[[], object], message: str) -> None:
+    """`path` failed to open with `message`. If damage was the cause, offer the newest sound backup, then `retry`."""
+
+    def offer(diagnosis: tuple[DamagedProject, Backup | None] | None) -> None:
+        if diagnosis is None:
+            return session.fail(message)
+        damage, backup = diagnosis
+        problem = f"The labels of {damage.folder} are damaged ({damage.cause})."
+        if backup is None:
+            return session.fail(f"{problem} There is no backup. Put back a copy of project.db, or import an export.")
+        made = f"{backup.made.astimezone():%d %B %Y, %H:%M}"
+        question = f"{problem}\n\nRestore the backup of {made}? Later edits are lost. The damaged file is kept."
+        if confirm(parent, question, "Restore"):
+            session.tasks.start(lambda _: restore(damage.folder, backup), lambda _: retry(), title="Restoring")
+
+    session.tasks.start(lambda _: _diagnose(path), offer)
+
+
+def _diagnose(path: Path) -> tuple[DamagedProject, Backup | None] | None:
+    try:
+        if is_project(path):
+            Project(path).close()
+    except DamagedProject as damage:
+        return damage, newest_sound_backup(damage.folder)
+    return None
