@@ -22,6 +22,7 @@ def run(path: Path | None = None, *, workspace: str | None = None, request: Requ
 
     from lisa_studio.gui import theme
     from lisa_studio.gui.shell.main_window import MainWindow
+    from lisa_studio.gui.transfer.crashes import reporting_exceptions
 
     _forget_opencv_qt()
     application = QApplication(["lisa-studio"])
@@ -39,7 +40,8 @@ def run(path: Path | None = None, *, workspace: str | None = None, request: Requ
 
     QTimer.singleShot(0, partial(window.opener.open, path, arrive) if path else arrive)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would swallow Ctrl+C, and every edit is stored already
-    return application.exec()
+    with reporting_exceptions(window):
+        return application.exec()
 
 
 def _forget_opencv_qt() -> None:

@@ -45,6 +45,7 @@ class Session(QObject):
         self.detector: Detector | None = None  # the run's; None until it has loaded
         self.may_close: Callable[[], bool] = lambda: True
         self._project: Project | None = None
+        self._class_ids: dict[str, int] = {}
         self._known_runs: set[int] = set()
         self._loaded_model: tuple[Path, int] | None = None
         self._refresher = QTimer(self, interval=_REFRESH_MS)
@@ -132,8 +133,11 @@ class Session(QObject):
         self.edited.emit(change)
 
     def _keep_class(self) -> None:
-        if self.class_name not in (names := self.project.classes.names()):
-            self.set_class(names[0] if names else None)
+        """Follow the current class through a change of name; if it has gone, take the first."""
+        before, self._class_ids = self._class_ids, {each.name: each.id for each in self.project.classes.all()}
+        if self.class_name not in self._class_ids:
+            renamed = [name for name, number in self._class_ids.items() if number == before.get(self.class_name or "")]
+            self.set_class(next(iter(renamed or self._class_ids), None))
 
     def _keep_image(self) -> None:
         if self.image_id is None or not self.project.images.some([self.image_id]):

@@ -2,14 +2,21 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from lisa_studio.formats.images import is_image
+from lisa_studio.formats.registry import is_label_file
+from lisa_studio.gui.adding import add_paths
+from lisa_studio.gui.requests import StartTraining
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.shell.recent import Visit, last_visit, remember_visit
+from lisa_studio.gui.transfer.import_dialog import ImportDialog
+from lisa_studio.gui.transfer.recovery import offer_backup
+from lisa_studio.jobs.demo import sample_project
 from lisa_studio.progress import Progress
 from lisa_studio.project import Project, is_project
 
@@ -27,23 +34,41 @@ class Opener(QObject):
 
     def open(self, path: Path, then: Callable[[], object] | None = None) -> None:
         """Open a project or a folder of images, go to Label, and call `then`."""
-        self._open_with(lambda _: Project.open(path), f"Opening {path.name}", then)
+        on_error = partial(offer_backup, self._window, self._session, path, partial(self.open, path, then))
+        self._open_with(lambda _: Project.open(path), f"Opening {path.name}", then, on_error)
+
+    def open_sample(self) -> None:
+        """Copy the sample, once, and train on it unless that has been done."""
+
+        def train_once() -> None:
+            if not self._session.project.runs.all():
+                self._session.request(StartTraining())
+
+        self._open_with(lambda progress: Project(sample_project(None, progress)), "Opening the sample", train_once)
+
+    def import_labels(self, source: Path | None = None) -> None:
+        ImportDialog(self._window, self._session, source).open()
 
     def drop(self, paths: list[Path]) -> None:
-        """A project is opened. Images and folders join the open project, or else become one."""
+        """A project is opened and a label file imported. Images and folders join the open project, or else become one."""
         session = self._session
         if len(paths) == 1 and (is_project(paths[0]) or (paths[0].is_dir() and not session.has_project)):
             self.open(paths[0])
+        elif len(paths) == 1 and is_label_file(paths[0]):
+            self.import_labels(paths[0])
         elif session.has_project:
-            project = session.project
-            session.tasks.start(lambda _: project.images.add(paths), title="Adding images")
+            add_paths(self._window, session, paths)
         elif all(path.is_dir() or is_image(path) for path in paths):
             self._open_with(lambda _: _project_of(paths), "Adding images")
         else:
             session.fail("Drop a folder of images, a project or a label file.")
 
     def _open_with(
-        self, make: Callable[[Progress], Project], title: str, then: Callable[[], object] | None = None
+        self,
+        make: Callable[[Progress], Project],
+        title: str,
+        then: Callable[[], object] | None = None,
+        on_error: Callable[[str], object] | None = None,
     ) -> None:
         def take(project: Project) -> None:
             if self._session.set_project(project):
@@ -51,7 +76,7 @@ class Opener(QObject):
                 if then:
                     then()
 
-        self._session.tasks.start(make, take, title=title, key=self)
+        self._session.tasks.start(make, take, title=title, key=self, on_error=on_error)
 
     def _return_to_last_place(self) -> None:
         session = self._session

@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.shell.opener import Opener
 from lisa_studio.gui.shell.recent import recent_visits
+from lisa_studio.gui.transfer.export_dialog import ExportDialog
+from lisa_studio.gui.transfer.relink_dialog import RelinkDialog
 from lisa_studio.gui.widgets.text import as_caption
 
 
@@ -20,8 +22,13 @@ class ProjectMenu(QMenu):
         self._add("Open a folder…", opener.choose_folder, "Ctrl+O")
         self._recent = self.addMenu("Open recent")
         self._recent.aboutToShow.connect(self._list_recent)
+        self._add("Open the sample", opener.open_sample)
         self.addSeparator()
+        self._add("Import labels…", opener.import_labels, "Ctrl+I")
         self._for_a_project = [
+            self._add("Export labels…", lambda: ExportDialog(window, session).open(), "Ctrl+E"),
+            self._add("Find missing images…", lambda: RelinkDialog(window, session).open()),
+            self.addSeparator(),
             self._add("Close the project", lambda: session.set_project(None), "Ctrl+W"),
         ]
         self._add("Quit", window.close, "Ctrl+Q")

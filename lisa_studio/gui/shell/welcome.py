@@ -41,6 +41,18 @@ class Welcome(QWidget):
     def __init__(self, session: Session, opener: Opener) -> None:
         super().__init__()
         self._session = session
+        self.sample = Card(
+            "flask-outline",
+            "Try the sample",
+            "Labelled scenes of faces. A detector trains while you look around.",
+            opener.open_sample,
+        )
+        self.labels = Card(
+            "file-import-outline",
+            "Import labels",
+            "COCO, VOC, YOLO, LabelMe, CVAT, dlib, OpenCV or CSV.",
+            opener.import_labels,
+        )
         self.folder = Card(
             "folder-open-outline",
             "Open a folder",
@@ -55,7 +67,7 @@ class Welcome(QWidget):
         )
         cards = QGridLayout()
         cards.setSpacing(12)
-        for index, card in enumerate((self.folder, self.live)):
+        for index, card in enumerate((self.sample, self.folder, self.labels, self.live)):
             cards.addWidget(card, *divmod(index, 2))
         self.recent = QListWidget()
         self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)

@@ -3,7 +3,19 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QDoubleSpinBox,
+    QHBoxLayout,
+    QLayout,
+    QMenu,
+    QPushButton,
+    QSlider,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from lisa_studio.gui import theme
 from lisa_studio.gui.widgets.text import as_caption, as_html
@@ -23,6 +35,30 @@ def button(
     if icon:
         made.setIcon(theme.icon(icon, "white") if primary else theme.icon(icon))
     made.clicked.connect(lambda: on_click())
+    return made
+
+
+def menu_button(icon: str, tip: str, menu: QMenu) -> QToolButton:
+    made = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+    made.setAccessibleName(tip)
+    made.setToolTip(tip)
+    made.setIcon(theme.icon(icon))
+    made.setMenu(menu)
+    return made
+
+
+def slider(least: int, most: int, value: int) -> QSlider:
+    made = QSlider(Qt.Orientation.Horizontal)
+    made.setRange(least, most)
+    made.setValue(value)
+    return made
+
+
+def number_field(least: float, most: float, name: str) -> QDoubleSpinBox:
+    """It reports a number once it has been typed in full."""
+    made = QDoubleSpinBox(minimum=least, maximum=most)
+    made.setKeyboardTracking(False)
+    made.setAccessibleName(name)
     return made
 
 

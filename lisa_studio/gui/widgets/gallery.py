@@ -21,7 +21,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 
 from lisa_studio.engine.boxes import Box
 from lisa_studio.gui.tasks import Tasks
-from lisa_studio.gui.theme import shades
+from lisa_studio.gui.theme import ACCENT, shades
 from lisa_studio.gui.widgets.overlay import Overlay, paint_overlays
 from lisa_studio.gui.widgets.text import as_html
 from lisa_studio.gui.widgets.thumbnails import Crop, Thumbnails, render_crop
@@ -150,7 +150,7 @@ class _TileDelegate(QStyledItemDelegate):
         painter.save()
         selected = option.state & QStyle.StateFlag.State_Selected
         if selected:
-            painter.fillRect(option.rect, option.palette.highlight())
+            painter.fillRect(option.rect, ACCENT)
         painter.setPen("white" if selected else shades().muted)
         lines = gallery.tiles[index.row()].caption.split("\n")[: gallery.caption_lines]
         text = "\n".join(metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, gallery.side) for line in lines)

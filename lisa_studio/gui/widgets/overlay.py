@@ -22,9 +22,16 @@ class Overlay:
     caption: str = ""
     colour: str = ""  # in place of the meaning's, such as a class's own
     data: object = None  # what the box stands for, for whoever shows it
+    thin: bool = False
+
+    @property
+    def tint(self) -> QColor:
+        return QColor(self.colour or self.meaning.value)
 
 
-def paint_overlays(painter: QPainter, overlays: Iterable[Overlay], to_view: QTransform, view: QRectF) -> None:
+def paint_overlays(
+    painter: QPainter, overlays: Iterable[Overlay], to_view: QTransform, view: QRectF, *, captions: bool = True
+) -> None:
     """Suggestions are dashed and ignore regions hatched, so that colour is never the only sign."""
     placed = [
         (overlay, rect) for overlay in overlays if (rect := to_view.mapRect(QRectF(*overlay.box))).intersects(view)
@@ -34,19 +41,18 @@ def paint_overlays(painter: QPainter, overlays: Iterable[Overlay], to_view: QTra
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.setPen(QPen(_SHADOW, 1))
-    painter.drawRects([rect.adjusted(-1.5, -1.5, 0.5, 0.5) & reach for _, rect in placed])
+    painter.drawRects([rect.adjusted(-1.5, -1.5, 0.5, 0.5) & reach for overlay, rect in placed if not overlay.thin])
     for overlay, rect in placed:
-        colour = QColor(overlay.colour or overlay.meaning.value)
+        colour = overlay.tint
         if overlay.meaning is Meaning.IGNORED:
             painter.fillRect(rect & reach, QBrush(colour, Qt.BrushStyle.BDiagPattern))
         style = Qt.PenStyle.DashLine if overlay.meaning is Meaning.SUGGESTION else Qt.PenStyle.SolidLine
-        painter.setPen(QPen(colour, 2, style, j=Qt.PenJoinStyle.MiterJoin))
+        painter.setPen(QPen(colour, 1 if overlay.thin else 2, style, j=Qt.PenJoinStyle.MiterJoin))
         painter.drawRect(rect & reach)
-    captioned = [(overlay, rect) for overlay, rect in placed if overlay.caption]
+    captioned = [(overlay, rect) for overlay, rect in placed if captions and overlay.caption]
     for overlay, rect in captioned if len(captioned) <= _MAX_CAPTIONS else ():
         if rect.width() >= _MIN_CAPTIONED_WIDTH:
-            colour = QColor(overlay.colour or overlay.meaning.value)
-            paint_caption(painter, overlay.caption, rect.topLeft() - QPointF(1, 1), colour)
+            paint_caption(painter, overlay.caption, rect.topLeft() - QPointF(1, 1), overlay.tint)
     painter.restore()
 
 

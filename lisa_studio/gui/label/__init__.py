@@ -1,0 +1,1 @@
+"""Label: draws and edits the ground truth."""

@@ -1,0 +1,114 @@
+"""What can be done to the labels in view. Each method is one undo step."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from lisa_studio.engine.boxes import Box
+from lisa_studio.formats.labels import Label, Polygon, Value
+from lisa_studio.gui.label.geometry import shifted, tidy
+from lisa_studio.gui.label.pool import Pool
+from lisa_studio.gui.session import Session
+from lisa_studio.gui.widgets.text import counted
+
+FIRST_CLASS = "object"
+_DUPLICATE_OFFSET = 0.2  # of the box's size
+
+
+class Editor:
+    def __init__(self, session: Session, pool: Pool) -> None:
+        self._session, self.pool = session, pool
+        self._project = session.project
+        self._clipboard: list[Label] = []
+
+    def draw(self, box: Box, *, ignore: bool = False, outline: tuple[Polygon, ...] = ()) -> None:
+        """A new object of the current class, or an ignore region for every class."""
+        name = None if ignore else self._session.class_name
+        with self._project.step("Draw ignore region" if ignore else "Draw box"):
+            if name is None and not ignore:
+                name = self._project.classes.add(FIRST_CLASS).name
+                self._session.note(f"Made the class “{name}”. Double-click its name, on the right, to change it.")
+            self._add([Label(name, tidy(box), outline=outline, ignore=ignore)])
+
+    def change(self, name: str, how: Callable[[Label], Label], gesture: object = None) -> None:
+        """Replace each selected label. A suggestion that the user works on is thereby accepted."""
+        with self._storing(name, self.pool.selected, gesture) as labels:
+            self._project.labels.update(replace(how(label), score=None) for label in labels)
+
+    def set_class(self, class_name: str | None) -> None:
+        """Only ignore regions can be without one."""
+        self.change(
+            "Change class", lambda label: replace(label, class_name=class_name) if class_name or label.ignore else label
+        )
+
+    def set_ignored(self, ignore: bool) -> None:
+        name = self._session.class_name
+        self.change("Change kind", lambda label: replace(label, ignore=ignore, class_name=label.class_name or name))
+
+    def set_attribute(self, name: str, value: Value | None, gesture: object = None) -> None:
+        with self._storing(f"Set {name}", self.pool.selected, gesture) as labels:
+            self._project.labels.set_attribute([label.id for label in labels], name, value)
+            self._project.labels.accept(label.id for label in labels)
+
+    def delete(self) -> None:
+        """A suggestion that is deleted does not come back."""
+        with self._storing("Delete box", self.pool.selected) as labels:
+            self._project.labels.reject(label.id for label in labels)
+            self._project.labels.delete(label.id for label in labels)
+
+    def copy(self) -> None:
+        if self.pool.selected:
+            self._clipboard = self.pool.selected
+            self._session.note(f"Copied {counted(len(self._clipboard), 'box')}")
+
+    def paste(self) -> None:
+        """At the same place, unless the copied boxes are still there."""
+        here = {label.box for label in self.pool.labels.values()}
+        covered = any(label.box in here for label in self._clipboard)
+        with self._project.step("Paste"):
+            self._add(_beside(self._clipboard) if covered else self._clipboard)
+
+    def duplicate(self) -> None:
+        with self._project.step("Duplicate"):
+            self._add(_beside(self.pool.selected))
+
+    def judge(self, suggestions: Iterable[Label], *, accept: bool) -> None:
+        with self._storing("Accept suggestion" if accept else "Reject suggestion", suggestions) as labels:
+            (self._project.labels.accept if accept else self._project.labels.reject)(label.id for label in labels)
+
+    def accept_moves(self) -> None:
+        moved = [replace(self.pool.labels[key], box=tidy(box), score=None) for key, box in self.pool.moves.items()]
+        with self._storing("Snap", moved) as labels:
+            self._project.labels.update(labels)
+        self.pool.propose_moves({})
+
+    def set_complete(self, complete: bool, *, accept_all: bool = False) -> None:
+        """Suggestions that are left stay pending, so that training takes none of them for background."""
+        image_id, name = self._session.image_id, self._session.class_name
+        if image_id and name:
+            pending = self.pool.suggestions if complete else []
+            with self._storing("Mark complete" if complete else "Mark incomplete", pending) as labels:
+                self._project.images.set_complete([image_id], [name], complete)
+                if accept_all:
+                    self._project.labels.accept(label.id for label in labels)
+
+    def _add(self, labels: list[Label]) -> None:
+        if labels and self._session.image_id:
+            added = self._project.labels.add(self._session.image_id, (replace(each, score=None) for each in labels))
+            self.pool.selection = [label.id for label in added]
+
+    @contextmanager
+    def _storing(self, name: str, labels: Iterable[Label], gesture: object = None) -> Iterator[list[Label]]:
+        """One undo step, which begins by storing those of the labels that were only proposed."""
+        with self._project.step(name, gesture):
+            stored = {
+                label.id: self._project.labels.add(self.pool.image_of[label.id], [label])[0] if label.id < 0 else label
+                for label in labels
+            }
+            self.pool.selection = [stored[key].id if key in stored else key for key in self.pool.selection]
+            yield list(stored.values())
+
+
+def _beside(labels: list[Label]) -> list[Label]:
+    offset = _DUPLICATE_OFFSET * min((label.box.h for label in labels), default=0)
+    return [shifted(label, offset, offset) for label in labels]

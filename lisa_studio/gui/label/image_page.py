@@ -1,0 +1,122 @@
+"""The current image on its canvas, with its state beneath."""
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
+
+from lisa_studio.engine.boxes import Box
+from lisa_studio.gui.label.canvas import Canvas
+from lisa_studio.gui.label.editor import Editor
+from lisa_studio.gui.label.image_index import ImageIndex
+from lisa_studio.gui.label.pictures import Pictures
+from lisa_studio.gui.session import Session
+from lisa_studio.gui.transfer.relink_dialog import RelinkDialog
+from lisa_studio.gui.widgets.controls import button, column, row
+from lisa_studio.gui.widgets.empty_state import EmptyState
+from lisa_studio.gui.widgets.text import as_html, counted, plain_label
+from lisa_studio.project import Change, Topic
+
+_OBJECT_SHARE = 0.45  # of the view, for a box that is zoomed to
+
+
+class ImagePage(QWidget):
+    def __init__(self, session: Session, editor: Editor, index: ImageIndex) -> None:
+        super().__init__()
+        self._session, self._editor, self._pool, self._index = session, editor, editor.pool, index
+        self._wanted_box: Box | None = None
+        self.pictures = Pictures(session.tasks, self)
+        self.canvas = Canvas(session, editor)
+        self.stack = EmptyState(self.canvas, "image-off-outline")
+        self.caption = plain_label(role="muted")
+        self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.reviewed = button(
+            "Replaced file: the boxes fit",
+            lambda: session.project.images.mark_reviewed(self._ids),
+            icon="alert",
+            tip="This is not the file that was labelled. Training leaves it out until you have checked its boxes.",
+        )
+        self.test = QCheckBox("Test image")
+        self.test.setToolTip("Training never sees it, so it gives honest figures")
+        self.test.clicked.connect(lambda test: session.project.images.set_split(self._ids, "test" if test else "train"))
+        self.complete = QCheckBox("Complete")
+        self.complete.clicked.connect(lambda complete: editor.set_complete(complete))
+        for control in (self.reviewed, self.test, self.complete):
+            control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        footer = row(self.caption, self.reviewed, self.test, self.complete, margin=6, spacing=12)
+        footer.setStretch(0, 1)
+        self.setLayout(column(self.stack, footer, spacing=0))
+        self.pictures.changed.connect(self._show_picture)
+        self._pool.changed.connect(self._show_state)
+        session.image_changed.connect(self.read_image)
+        session.edited.connect(self._follow_edit)
+        index.reordered.connect(self.read_image)
+
+    @property
+    def _ids(self) -> list[int]:
+        return [self._session.image_id] if self._session.image_id else []
+
+    def read_image(self) -> None:
+        """Out of view, it reads nothing."""
+        ids = [*self._ids, *filter(None, map(self._index.neighbour, (1, -1)))] if self.isVisible() else []
+        paths = {entry.id: entry.path for entry in self._session.project.images.some(ids)}
+        self.pictures.show([paths[image_id] for image_id in ids if image_id in paths])
+        self._show_state()
+
+    def zoom_to(self, box: Box) -> None:
+        """Now, or as soon as the image has been read."""
+        self._wanted_box = None if self.canvas.picture else box
+        self.canvas.zoom_to(box, _OBJECT_SHARE)
+
+    def step(self, boxes: int) -> None:
+        """Select the next box in reading order, or the previous, and zoom to it."""
+        labels = sorted(self._pool.labels.values(), key=lambda label: label.box.centre[::-1])
+        if labels:
+            chosen = [number for number, label in enumerate(labels) if label.id in self._pool.selection]
+            label = labels[(chosen[0] + boxes) % len(labels) if chosen else min(0, boxes)]
+            self._pool.select([label.id])
+            self.zoom_to(label.box)
+
+    def reveal_selection(self) -> None:
+        canvas, view = self.canvas, QRectF(self.canvas.rect())
+        for label in self._pool.selected[:1]:
+            if not view.contains(canvas.to_view.map(centre := QPointF(*label.box.centre))):
+                canvas.place(centre, view.center(), canvas.zoom)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.pictures.forget()
+        self.read_image()
+
+    def _follow_edit(self, change: Change) -> None:
+        if Topic.IMAGE_LIST in change.topics:
+            self.read_image()
+
+    def _show_picture(self) -> None:
+        self.canvas.show_picture(self.pictures.current)
+        if self.pictures.problem:
+            self.stack.explain(
+                "This image cannot be shown", self.pictures.problem, "Find missing images…", self._relink
+            )
+        else:
+            self.stack.show_content()
+        if self._wanted_box:
+            box, self._wanted_box = self._wanted_box, None
+            if self.canvas.picture:
+                self.zoom_to(box)
+        self._show_state()
+
+    def _relink(self) -> None:
+        RelinkDialog(self, self._session).open()
+
+    def _show_state(self) -> None:
+        name, picture = self._session.class_name, self.canvas.picture
+        for entry in self._session.project.images.some(self._ids):
+            facts = [entry.path.name, *([f"{picture.width} x {picture.height}"] if picture else [])]
+            if pending := 0 if self._pool.whole_class else len(self._pool.suggestions):
+                facts.append(f"{counted(pending, 'suggestion')}: Y accepts, N rejects")
+            self.caption.setText("  ·  ".join(facts))
+            self.caption.setToolTip(as_html(str(entry.path)))
+            self.reviewed.setVisible(entry.needs_review)
+            self.test.setChecked(entry.split == "test")
+            self.complete.setChecked(name in entry.complete)
+        self.complete.setEnabled(bool(name and picture))
+        self.complete.setToolTip(as_html(f"Every {name} here is labelled, so the rest is background  (Enter)"))

@@ -1,0 +1,86 @@
+"""Draws an object's outline, and moves its corners."""
+
+import math
+from dataclasses import replace
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QPainter, QPen, QPolygonF
+
+from lisa_studio.engine.boxes import ious
+from lisa_studio.formats.labels import Label, Polygon
+from lisa_studio.gui.label.canvas import Canvas
+from lisa_studio.gui.label.geometry import Point, bounds
+from lisa_studio.gui.label.painting import paint_grip
+from lisa_studio.gui.label.tools import Mouse, Tool
+
+_MIN_CORNERS = 3
+_OWNER_IOU = 0.3  # an outline that fits no box this well is a new object
+
+
+class OutlineTool(Tool):
+    def __init__(self, canvas: Canvas) -> None:
+        super().__init__(canvas)
+        self._corners: list[Point] = []
+        self._held: tuple[Label, Point] | None = None  # a corner of a finished outline
+
+    def press(self, mouse: Mouse) -> None:
+        self._held = None
+        if not self._corners:
+            corners = ((label, corner) for label in self.pool.selected for part in label.outline for corner in part)
+            self._held = next((held for held in corners if self._near(held[1], mouse.point)), None)
+
+    def drag(self, mouse: Mouse) -> None:
+        self.canvas.preview([_with_corner_at(*self._held, mouse.point)] if self._held else [], mouse.point)
+
+    def release(self, mouse: Mouse) -> None:
+        if self._held:
+            label, corner = self._held
+            if mouse.dragged:
+                self.pool.select([label.id])
+                self.editor.change("Move corner", lambda label: _with_corner_at(label, corner, mouse.point))
+        elif self._corners and any(self._near(self._corners[end], mouse.point) for end in (0, -1)):
+            self.finish(add_part=mouse.shift)
+        else:
+            self._corners.append(mouse.point)
+
+    def finish(self, add_part: bool = False) -> bool:
+        if len(self._corners) < _MIN_CORNERS:
+            return bool(self._corners)
+        polygon, self._corners = tuple(self._corners), []
+        if owner := (self.pool.selected[0] if add_part and self.pool.selected else self._owner_of(polygon)):
+            self.pool.select([owner.id])
+            outline = (*owner.outline, polygon) if add_part else (polygon,)
+            self.editor.change("Draw outline", lambda label: replace(label, outline=outline))
+        else:
+            self.editor.draw(bounds(polygon), outline=(polygon,))
+        return True
+
+    def take_back(self) -> bool:
+        return bool(self._corners and self._corners.pop())
+
+    def cancel(self) -> None:
+        self._corners, self._held = [], None
+
+    def paint(self, painter: QPainter) -> None:
+        to_view = self.canvas.to_view
+        path = [to_view.map(QPointF(*corner)) for corner in self._corners]
+        if path and self.canvas.cursor_position is not None:
+            painter.setPen(QPen(Qt.GlobalColor.white, 1.5))
+            painter.drawPolyline(QPolygonF([*path, self.canvas.cursor_position]))
+        finished = [QPointF(*corner) for label in self.pool.selected for part in label.outline for corner in part]
+        for corner in path or map(to_view.map, finished):
+            paint_grip(painter, corner)
+
+    def _near(self, first: Point, second: Point) -> bool:
+        return math.dist(first, second) <= self.canvas.reach
+
+    def _owner_of(self, polygon: Polygon) -> Label | None:
+        labels = [label for label in self.pool.labels.values() if not label.ignore]
+        fits = ious(bounds(polygon), [label.box for label in labels])[0]
+        return labels[fits.argmax()] if fits.max(initial=0) >= _OWNER_IOU else None
+
+
+def _with_corner_at(label: Label, corner: Point, point: Point) -> Label:
+    return replace(
+        label, outline=tuple(tuple(point if old == corner else old for old in part) for part in label.outline)
+    )

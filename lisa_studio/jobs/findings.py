@@ -1,0 +1,47 @@
+"""What an audit finds, and how each kind is mended."""
+
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from lisa_studio.engine.boxes import Box
+from lisa_studio.formats.labels import Label, LabelledImage
+from lisa_studio.jobs.suggest import unlabelled
+from lisa_studio.project import Project
+
+
+class Fault(Enum):
+    MISPLACED = "Looks misplaced"
+    REJECTED = "Not detected"
+    UNLABELLED = "Has no label"
+
+
+@dataclass(frozen=True)
+class Finding:
+    fault: Fault
+    image: LabelledImage
+    label: Label  # for an unlabelled object, a suggestion
+    suspicion: float  # 0 to 1, for ranking
+    better_box: Box | None = None
+
+
+def is_open(project: Project, finding: Finding) -> bool:
+    """Whether the labels are still as the audit found them."""
+    labels = [label for label in project.labels.on(finding.image.id) if not label.is_suggestion]
+    if finding.fault is Fault.UNLABELLED:
+        return bool(project.images.some([finding.image.id]) and unlabelled([finding.label], labels))
+    return any(label.id == finding.label.id and label.box == finding.label.box and not label.ignore for label in labels)
+
+
+def mend(project: Project, finding: Finding) -> None:
+    """Move the label, add it, or turn it into an ignore region. One undo step."""
+    labels, image_id = project.labels, finding.image.id
+    with project.step("Mend a finding"):
+        if finding.fault is Fault.UNLABELLED:
+            pending = [label for label in labels.on(image_id) if label.is_suggestion]
+            same = [old for old in pending if not unlabelled([finding.label], [old])]
+            labels.delete(old.id for old in same)
+            labels.add(image_id, [replace(finding.label, score=None)])
+        elif finding.better_box:
+            labels.update([replace(labels.get(finding.label.id), box=finding.better_box)])
+        else:
+            labels.update([replace(labels.get(finding.label.id), ignore=True)])
