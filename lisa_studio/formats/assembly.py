@@ -1,13 +1,13 @@
 """From drafts to a label set: images are found and measured, and boxes checked against them."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import replace
 from itertools import count
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from lisa_studio.engine.boxes import Box
 from lisa_studio.formats.files import absolute
-from lisa_studio.formats.finder import ImageFinder, common_folders
+from lisa_studio.formats.finder import ImageFinder, common_folders, name_parts
 from lisa_studio.formats.images import Header, ImageError, is_image, read_header
 from lisa_studio.formats.labels import Label, LabelledImage, LabelSet, attribute_kinds
 from lisa_studio.formats.parsing import counted
@@ -61,21 +61,22 @@ def _locate(reading: Reading, image_folder: Path | None) -> list[Path | None]:
         searches = [*finders, (own, places)]
         found = (finder.find(name, beside, hint) for name in names for finder, beside in searches)
         paths.append(next(filter(None, found), None))
-    # `2019/a.jpg` and `2020/a.jpg` of one label file are two images, even if only one `a.jpg` can be found.
-    claims = {
-        (draft.source, path, draft.name.replace("\\", "/").removeprefix("./"))
-        for draft, path in zip(reading.drafts, paths, strict=True)
-    }
-    rivals = Counter((source, path) for source, path, _ in claims)
-    return [
-        None if path and rivals[draft.source, path] > 1 and not _is_exactly(draft.name, path) else path
-        for draft, path in zip(reading.drafts, paths, strict=True)
-    ]
+    return _without_false_claims(reading.drafts, paths)
 
 
-def _is_exactly(name: str, path: Path) -> bool:
-    folders = [part for part in PureWindowsPath(name).parts[:-1] if part.strip("./\\")]
-    return common_folders(name, path) == len(folders)
+def _without_false_claims(drafts: list[Draft], paths: list[Path | None]) -> list[Path | None]:
+    """`2019/a.jpg` and `2020/a.jpg` of one label file are two images, even if only one `a.jpg` can be found."""
+    claims = defaultdict[tuple[Path, Path], dict[str, int]](dict)
+    for draft, path in zip(drafts, paths, strict=True):
+        if path:
+            claims[draft.source, path][draft.name] = common_folders(draft.name, path)
+    false = set()
+    for (source, _), fits in claims.items():
+        best, *others = sorted(fits.values(), reverse=True)
+        for name, fit in fits.items():
+            if fit < len(name_parts(name)) - 1 and (fit < best or best in others[:1]):
+                false.add((source, name))
+    return [None if (draft.source, draft.name) in false else path for draft, path in zip(drafts, paths, strict=True)]
 
 
 def _image(draft: Draft, path: Path | None, reading: Reading, notes: Notes) -> LabelledImage:

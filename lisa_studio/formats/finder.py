@@ -19,13 +19,13 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def _parts(name: str) -> list[str]:
+def name_parts(name: str) -> list[str]:
     return [part for part in name.replace("\\", "/").split("/") if part not in ("", ".", "..")]
 
 
 def common_folders(name: str, path: Path) -> int:
     """How many of the folders just above the file agree."""
-    pairs = list(zip(reversed(_parts(name)[:-1]), reversed(path.parts[:-1]), strict=False))
+    pairs = list(zip(reversed(name_parts(name)[:-1]), reversed(path.parts[:-1]), strict=False))
     return next((depth for depth, (a, b) in enumerate(pairs) if _folded(a) != _folded(b)), len(pairs))
 
 
@@ -42,7 +42,7 @@ class ImageFinder:
         for folder in beside:
             if is_file(path := folder / spelled):
                 return absolute(path)
-        if len(_parts(name)) == 1:  # without its suffix, or in another letter case
+        if len(name_parts(name)) == 1:  # without its suffix, or in another letter case
             for folder in beside:
                 if here := self._listed(folder, name):
                     return self.closest(name, here)
@@ -61,13 +61,13 @@ class ImageFinder:
     @staticmethod
     def closest(name: str, candidates: list[Path]) -> Path | None:
         """The candidate whose folders agree best with the name's. None if there is no single best."""
-        parts = _parts(name)
+        parts = name_parts(name)
         scores = [(common_folders(name, path), path.name == parts[-1]) for path in candidates]
         return candidates[scores.index(max(scores))] if scores and scores.count(max(scores)) == 1 else None
 
     def _agrees(self, name: str, path: Path) -> bool:
         depth = common_folders(name, path)
-        return depth == len(_parts(name)) - 1 or path.parents[min(depth, len(path.parents) - 1)] in self._folders
+        return depth == len(name_parts(name)) - 1 or path.parents[min(depth, len(path.parents) - 1)] in self._folders
 
     def _listed(self, folder: Path, name: str) -> list[Path]:
         if folder not in self._listings:
@@ -88,7 +88,7 @@ def _index_of(paths: Iterable[Path]) -> Index:
 
 
 def _look_up(index: Index, name: str) -> list[Path]:
-    key = _folded("".join(_parts(name)[-1:]))
+    key = _folded("".join(name_parts(name)[-1:]))
     return index.get(key) or index.get(key + ".*", [])
 
 

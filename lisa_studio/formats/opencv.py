@@ -73,17 +73,11 @@ def write(labels: LabelSet, out: Path) -> Files:
     for class_name, folder_name in zip(labels.class_names, distinct(labels.class_names), strict=True):
         folder, prefix = (out / folder_name, "../images") if several else (out, "images")
         lines = [_line(f"{prefix}/{name}", image, class_name) for image, name in named if image.objects(class_name)]
+        empty = [name for image, name in named if class_name in image.complete and not image.objects(class_name)]
         yield folder / "info.dat", "".join(lines)
-        yield (
-            folder / "bg.txt",
-            "".join(f"{prefix}/{name}\n" for image, name in named if is_background(image, class_name)),
-        )
+        yield folder / "bg.txt", "".join(f"{prefix}/{name}\n" for name in empty)
     for image, name in named:
         yield from copy_of(image, out / "images" / name)
-
-
-def is_background(image: LabelledImage, class_name: str) -> bool:
-    return class_name in image.complete and not image.objects(class_name) and not image.ignore_regions(class_name)
 
 
 def _line(name: str, image: LabelledImage, class_name: str) -> str:

@@ -1,7 +1,7 @@
 """YOLO, in the layouts of Ultralytics and of darknet: a text file for each image, in fractions of its size."""
 
 import re
-from itertools import chain
+from itertools import accumulate, chain
 from pathlib import Path
 
 import yaml
@@ -22,6 +22,7 @@ BOX_LINE = re.compile(r"\d+(\.0*)?(\s+[-+\d.,eE]+){4,}")
 NAME_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
 MAX_SETTINGS_BYTES = 10**6
 MAX_FRACTION = 3  # boxes may overhang, but larger numbers are pixels
+MAX_NESTING = 20
 FOLDERS_UP = 3
 
 
@@ -93,6 +94,8 @@ def _parse_settings(path: Path) -> Settings:
     if path.suffix.lower() not in (".yaml", ".yml"):
         return Settings(names=[line.strip() for line in text.splitlines() if line.strip()])
     try:
+        if max(accumulate((letter in "[{") - (letter in "]}") for letter in text), default=0) > MAX_NESTING:
+            raise BadLabels("it is nested too deeply to be a list of classes")
         if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text)):
             raise BadLabels("it uses YAML aliases, which are not safe to read. Write the values out")
         # The base loader leaves a class called `no` or `010` as it is written.

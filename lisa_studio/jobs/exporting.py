@@ -6,7 +6,6 @@ from pathlib import Path
 
 from lisa_studio.errors import UserError
 from lisa_studio.formats.labels import Label, LabelledImage, LabelSet
-from lisa_studio.formats.opencv import is_background
 from lisa_studio.formats.own_files import write_own_files
 from lisa_studio.formats.reading import Notes
 from lisa_studio.formats.registry import FORMATS, Format, format_named
@@ -37,7 +36,7 @@ def plan_export(labels: LabelSet, format_name: str, *, partial: bool = False) ->
             continue
         for loss in _losses(image, target, in_use):
             notes.add(loss, image.file_name)
-        images.append(replace(image, labels=tuple(label for label in image.labels if _is_written(label, target))))
+        images.append(_as_written(image, target))
     return ExportPlan(target, replace(labels, images=tuple(images)), notes.sentences())
 
 
@@ -56,6 +55,15 @@ def write_export(plan: ExportPlan, out: Path, progress: Progress = silent) -> Pa
     return out
 
 
+def _as_written(image: LabelledImage, target: Format) -> LabelledImage:
+    complete = image.complete
+    if "ignore" not in target.holds and any(label.ignore for label in image.labels):
+        complete = frozenset(name for name in complete if not image.ignore_regions(name))
+    return replace(
+        image, labels=tuple(label for label in image.labels if _is_written(label, target)), complete=complete
+    )
+
+
 def _is_written(label: Label, target: Format) -> bool:
     return label.is_object or (label.ignore and not label.is_suggestion and "ignore" in target.holds)
 
@@ -70,7 +78,7 @@ def _reason_to_leave_out(image: LabelledImage, target: Format, in_use: set[str],
     if target is FORMATS["opencv"]:
         if image.split == "test":
             return "since they are for testing and these files are for training"
-        return None if present or any(is_background(image, name) for name in in_use) else false_background
+        return None if present or _as_written(image, target).complete else false_background
     if not (present or image.complete) or (in_use - image.complete - present and not (partial and present)):
         return false_background
     if not present and image.labels and "ignore" not in target.holds and any(label.ignore for label in image.labels):

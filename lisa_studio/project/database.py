@@ -80,7 +80,7 @@ def verify(path: Path) -> None:
 
 def _is_sound(connection: sqlite3.Connection) -> bool:
     """SQLite checks its own pages, but not that the tables and values in them are ours."""
-    tables = "SELECT m.name, c.name FROM sqlite_master m, pragma_table_info(m.name) c WHERE m.type = 'table'"
+    tables = "SELECT m.name, c.* FROM sqlite_master m, pragma_table_info(m.name) c WHERE m.type = 'table'"
     with closing(sqlite3.connect(":memory:")) as fresh:
         fresh.executescript(SCHEMA)
         expected = set(fresh.execute(tables))

@@ -100,7 +100,7 @@ class Images:
 
     def add(self, paths: Iterable[Path], group: str | None = None) -> list[int]:
         """Add files, and folders with all below them, without reading any. Returns the ids, of known ones too."""
-        names = []
+        names: list[str] = []
         for path in paths:
             if path.is_dir():
                 names += map(self.name_of, list_images(path.absolute()))

@@ -162,9 +162,14 @@ class _BoxIndex:
         near = (other for dx in (-1, 0, 1) for dy in (-1, 0, 1) for other in self._cells.get((x + dx, y + dy), ()))
         return any(
             (other.class_name == class_name or (other.ignore and label.ignore))
-            and all(abs(a - b) <= SAME_BOX_PIXELS for a, b in zip(other.box, label.box, strict=True))
+            and all(abs(a - b) <= SAME_BOX_PIXELS for a, b in zip(_edges(other), _edges(label), strict=True))
             for other in near
         )
+
+
+def _edges(label: Label) -> tuple[float, ...]:
+    x, y, w, h = label.box
+    return x, y, x + w, y + h
 
 
 def _digest(label: Label) -> str:

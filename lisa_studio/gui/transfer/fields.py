@@ -58,7 +58,7 @@ class ReportDialog(QDialog):
         self.report = QPlainTextEdit(readOnly=True)
         self.report.setTabChangesFocus(True)
         self.report.setTabStopDistance(self.fontMetrics().horizontalAdvance("m" * 11))
-        self.busy = QProgressBar(minimum=0, maximum=0, visible=False)
+        self.busy = QProgressBar(minimum=0, maximum=0)
         self.action = button(action, self.act, primary=True)
         self.action.setDefault(True)
         self.dismiss = button("Cancel", self.reject)
