@@ -1,0 +1,65 @@
+"""`lisa-studio train`"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lisa_studio.cli.progress_bar import progress_bar
+from lisa_studio.errors import UserError
+
+
+
+def command(
+    data: Annotated[Path, typer.Argument(help="A project folder or a label file.")],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The .lisa file to write.")],
+    class_name: Annotated[
+        str | None, typer.Option("--class", metavar="NAME", help="Needed when several classes have objects.")
+    ] = None,
+    backgrounds: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR", help="A folder of images without the object. May be repeated.")
+    ] = None,
+    preset: Annotated[str | None, typer.Option(metavar="NAME", help="fast, balanced (the default) or accurate.")] = None,
+    grid: Annotated[
+        float | None, typer.Option(metavar="STEP", help="The gap between windows, as a share of the window.")
+    ] = None,
+    no_align: Annotated[bool, typer.Option("--no-align", help="Plain detection, without alignment.")] = False,
+    no_stock: Annotated[bool, typer.Option("--no-stock", help="Never add stock negatives.")] = False,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same model.")] = None,
+    assignments: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any setting. May be repeated.")
+    ] = None,
+    threads: Annotated[int | None, typer.Option(min=1, metavar="N", help="By default, one for each core.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with a training that was cut short.")] = False,
+) -> None:
+    """Train a detector for one class."""
+    from lisa_studio.jobs.training.to_file import train_to_file
+    from lisa_studio.jobs.training.choices import DEFAULT_PRESET, named_preset, with_values
+
+    options = {"grid_step": grid, "seed": seed, "align": _off(no_align), "stock_negatives": _off(no_stock)}
+    values = {name: value for name, value in options.items() if value is not None} | _parsed(assignments or [])
+    settings = with_values(named_preset(preset or DEFAULT_PRESET), values)
+    with progress_bar() as progress:
+        detector, skipped = train_to_file(
+            data, output, class_name, settings, backgrounds or [], resume, threads, progress, _tell
+        )
+    model = detector.model
+    print(f"Wrote {output}: {len(model.cascade)} stages for {model.class_name!r}. {model.about['stop_reason']}")
+    if skipped:
+        raise UserError(f"The model was trained without {skipped} of the images, named above. Mend or remove them.")
+
+
+def _tell(line: str) -> None:
+    print(line, file=sys.stderr)
+
+
+def _off(switch: bool) -> bool | None:
+    return False if switch else None
+
+
+def _parsed(assignments: list[str]) -> dict[str, str]:
+    for assignment in assignments:
+        if "=" not in assignment:
+            raise UserError(f"--set takes NAME=VALUE, such as stages=500, not {assignment!r}.")
+    return {name: value.strip() for name, value in (assignment.split("=", 1) for assignment in assignments)}

@@ -1,0 +1,1 @@
+"""Detections against labels: which match, and the curves and errors that follow."""

@@ -1,0 +1,1 @@
+"""Scoring a detector on labelled images, and showing what it got wrong."""

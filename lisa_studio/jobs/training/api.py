@@ -1,0 +1,47 @@
+"""Training a detector in one call."""
+
+import warnings
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from lisa_studio.detector import Detector
+from lisa_studio.engine.training.settings import Settings
+from lisa_studio.formats.labels import LabelSet
+from lisa_studio.jobs.data import open_data
+from lisa_studio.jobs.training.choices import for_class
+from lisa_studio.jobs.training.folder import TrainingFolder
+from lisa_studio.jobs.training.inputs import with_backgrounds
+from lisa_studio.jobs.training.learning import Tell, learn
+from lisa_studio.progress import Progress, silent
+
+
+def train(
+    data: LabelSet | str | PathLike[str],
+    class_name: str | None = None,
+    settings: Settings | None = None,
+    *,
+    backgrounds: Iterable[str | PathLike[str]] = (),
+    threads: int | None = None,
+    progress: Progress = silent,
+    tell: Tell = warnings.warn,
+) -> Detector:
+    """A detector for one class of a project, a label file or a label set. Nothing is left on disk.
+
+    `class_name` may be left out if only one class has objects. `backgrounds` are folders of images without any.
+    `tell` hears of every image and box that is left out.
+    """
+    labels = data if isinstance(data, LabelSet) else open_data(Path(data))
+    with TemporaryDirectory() as temporary:
+        folder = prepare(Path(temporary), labels, class_name, settings or Settings(), map(Path, backgrounds))
+        return learn(folder, threads, progress, tell)
+
+
+def prepare(
+    path: Path, labels: LabelSet, class_name: str | None, settings: Settings, backgrounds: Iterable[Path] = ()
+) -> TrainingFolder:
+    """A folder that holds all that the training needs but the images."""
+    name = labels.class_named(class_name).name
+    settings = for_class(settings, labels, name)
+    return TrainingFolder.create(path, with_backgrounds(labels, name, backgrounds), name, settings)

@@ -1,0 +1,117 @@
+"""Which images one class's training is given, and what it may take from each."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from lisa_studio.bundled import RESOURCES
+from lisa_studio.engine.boxes import as_boxes
+from lisa_studio.engine.training.plan import TrainingImage
+from lisa_studio.errors import UserError
+from lisa_studio.formats.files import absolute
+from lisa_studio.formats.images import ImageError, image_size, list_images, read_image
+from lisa_studio.formats.labels import Label, LabelledImage, LabelSet
+from lisa_studio.progress import Progress, silent
+from lisa_studio.project.file_state import FileState, look_at
+
+STOCK_PHOTOS = RESOURCES / "backgrounds"
+
+
+@dataclass
+class Inputs:
+    """`images` has the user's own first, in the order of `sources`, and then the stock photos."""
+
+    images: list[TrainingImage] = field(default_factory=list)
+    sources: list[LabelledImage] = field(default_factory=list)
+    digests: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)  # for each file that cannot be used, why; grows as they are read
+    notes: list[str] = field(default_factory=list)
+
+
+def digest_of(path: Path) -> str:
+    """Tells a file from others wherever it is, and whatever it is called. Empty if it is missing."""
+    return look_at(path, FileState(), labelled=False).digest
+
+
+def boxes_of(labels: Iterable[Label]) -> np.ndarray:
+    return as_boxes([label.box for label in labels])
+
+
+def is_labelled(image: LabelledImage, class_name: str) -> bool:
+    """Whether anything is known about that class in it."""
+    return class_name in image.complete or bool(image.objects(class_name))
+
+
+def checked_size(image: LabelledImage) -> tuple[int, int]:
+    """The size of its file. Raises ImageError if that cannot be read, or may not be the one that was labelled."""
+    size = image_size(image.path)
+    if image.needs_review:
+        raise ImageError(f"{image.path} is not the file that was labelled. Check its boxes, and mark it as reviewed.")
+    return size
+
+
+def with_backgrounds(labels: LabelSet, class_name: str, folders: Iterable[Path]) -> LabelSet:
+    """`labels` and, as backgrounds with negative ids, the images in `folders` that it does not have already."""
+    known, added = {image.path.resolve() for image in labels.images}, list[LabelledImage]()
+    for folder in folders:
+        if not (paths := list_images(absolute(folder))):
+            raise UserError(f"There are no images in {folder}. Give a folder of photos without the object.")
+        for path in paths:
+            if (real := path.resolve()) not in known:
+                known.add(real)
+                added.append(LabelledImage(path, path.name, -1 - len(added), complete=frozenset([class_name])))
+    return replace(labels, images=(*labels.images, *added))
+
+
+def training_inputs(labels: LabelSet, class_name: str, progress: Progress = silent) -> Inputs:
+    """Every labelled image outside the test split. Reads no pixels.
+
+    Files with the same contents count as one image: they stay on one side of every split, and a box on one of them
+    keeps the same place in the others from being mined.
+    """
+    inputs, digests = Inputs(), list[str]()
+    for image in labels.images:
+        progress("Checking images", len(digests) / len(labels.images))
+        digests.append(digest_of(image.path) if image.labels or image.complete or image.split == "test" else "")
+    copies: dict[str, list[LabelledImage]] = {}
+    for image, digest in zip(labels.images, digests, strict=True):
+        copies.setdefault(digest, []).append(image)
+    tested = {digest for digest, same in copies.items() if digest and any(image.split == "test" for image in same)}
+    test_videos = {image.group for image in labels.images if image.split == "test" and image.group}
+    for image, digest in zip(labels.images, digests, strict=True):
+        if image.split == "test" or not is_labelled(image, class_name):
+            continue
+        if digest in tested or image.group in test_videos:
+            inputs.notes.append(f"Left out {image.file_name}: the same picture or video is in the test split.")
+            continue
+        try:
+            inputs.images.append(_training_image(image, copies[digest], digest, class_name, inputs.skipped))
+        except ImageError as error:
+            inputs.skipped.append(str(error))
+        else:
+            inputs.sources.append(image)
+            inputs.digests.append(digest)
+    for path in sorted(STOCK_PHOTOS.glob("*.jpg")):
+        inputs.images.append(TrainingImage(path.name, partial(read_image, path), *image_size(path), stock=True))
+    return inputs
+
+
+def _training_image(
+    image: LabelledImage, same: list[LabelledImage], digest: str, class_name: str, skipped: list[str]
+) -> TrainingImage:
+    def load() -> np.ndarray:
+        try:
+            return read_image(image.path)
+        except ImageError as error:
+            skipped.append(str(error))
+            raise
+
+    width, height = checked_size(image)
+    keep_out = [label for copy in same for label in (*copy.ignore_regions(class_name), *copy.suggestions(class_name))]
+    keep_out += [label for copy in same if copy is not image for label in copy.objects(class_name)]
+    group = next((copy.group for copy in (image, *same) if copy.group), digest)
+    objects, complete = boxes_of(image.objects(class_name)), class_name in image.complete
+    return TrainingImage(image.file_name, load, width, height, objects, boxes_of(keep_out), complete, group)

@@ -1,0 +1,118 @@
+"""The trainer's own perturbed positives, to look at and to export."""
+
+import csv
+import io
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+import cv2
+import numpy as np
+
+from lisa_studio.engine.boxes import Box
+from lisa_studio.engine.training.material import Material, gather
+from lisa_studio.engine.training.positives import UNPERTURBED, mean_image, perturb
+from lisa_studio.engine.training.settings import Perturbation, Settings
+from lisa_studio.engine.training.trainer import MOST_COPIES
+from lisa_studio.engine.training.views import Views
+from lisa_studio.errors import UserError
+from lisa_studio.formats.files import write_atomically
+from lisa_studio.formats.images import write_image
+from lisa_studio.formats.labels import LabelledImage, LabelSet
+from lisa_studio.jobs.training.inputs import Inputs, training_inputs
+from lisa_studio.progress import Progress, silent
+
+MEAN_OF = 600  # copies
+PREVIEW_IMAGES, PREVIEW_BACKGROUNDS = 150, 20
+CSV_NAME = "alignments.csv"
+
+
+class Sample(NamedTuple):
+    picture: np.ndarray  # BGR: the window and its surroundings
+    window: Box  # in the picture
+    truth: Box
+    alignment: tuple[float, float, float]  # dx and dy in windows, and scale as a factor, from `window` to `truth`
+    image: LabelledImage
+    box: Box  # of the object in its image
+
+
+@dataclass(frozen=True, eq=False)
+class SampleSource:
+    inputs: Inputs
+    material: Material
+
+    def samples(self, settings: Settings, limit: int | None = None) -> list[Sample]:
+        """As many as one round of training draws, or else `limit`."""
+        crops, window = self.material.training.crops, self.material.plan.grid.window
+        copies, most = settings.perturbation.copies, limit or 4 * settings.samples
+        if copies and limit:
+            crops = crops[: max(1, limit // copies)]
+        count = min(copies * len(crops) or min(settings.samples, MOST_COPIES * len(crops)), most)
+        views = Views(self.material, self.material.training.backgrounds, self.material.in_colour)
+        made = perturb(crops, views, settings.perturbation, count, np.random.default_rng(settings.seed))
+        start = np.array([*window.reach, window.height], float)
+        start_box, sides = Box(*window.boxes(start).tolist()), np.array([window.width, window.height])
+        return [
+            Sample(
+                picture,
+                start_box,
+                Box.around(*(start[:2] + sides * (dx, dy)), *(sides * (1 + ds))),
+                (dx, dy, 1 + ds),
+                self.inputs.sources[crops[index].image],
+                Box(*crops[index].box.tolist()),
+            )
+            for picture, (dx, dy, ds), index in zip(
+                as_pictures(made.patches), made.alignments.tolist(), made.crops, strict=True
+            )
+        ]
+
+
+def sample_source(
+    labels: LabelSet, class_name: str, settings: Settings, progress: Progress = silent, *, preview: bool = False
+) -> SampleSource:
+    """A preview reads only some of the images, but has the window and the split that all of them decide."""
+    inputs = training_inputs(labels, class_name, progress)
+    images = list(inputs.images)
+    if preview:
+        order = np.random.default_rng(0).permutation(len(inputs.sources)).tolist()
+        with_objects = [index for index in order if len(images[index].objects)]
+        complete = [index for index in order if images[index].complete]
+        for index in set(order) - {*with_objects[:PREVIEW_IMAGES], *complete[:PREVIEW_BACKGROUNDS]}:
+            images[index] = replace(images[index], load=_left_out)
+    return SampleSource(inputs, gather(images, settings, progress=progress))
+
+
+def _left_out() -> NoReturn:
+    raise UserError("It is not part of the preview.")
+
+
+def mean_object(material: Material, perturbation: Perturbation = UNPERTURBED, seed: int = 0) -> np.ndarray:
+    """The mean brightness inside the window, over copies of the objects."""
+    views = Views(material, material.training.backgrounds, False)
+    made = perturb(material.training.crops, views, perturbation, MEAN_OF, np.random.default_rng(seed))
+    return mean_image(made.patches, material.plan.grid)
+
+
+def as_pictures(patches: np.ndarray) -> np.ndarray:
+    """The trainer's (n, layers, height, width) patches as (n, height, width, 3) BGR."""
+    pictures = np.ascontiguousarray(patches.transpose(0, 2, 3, 1))
+    if patches.shape[1] == 1 or not len(patches):
+        return np.repeat(pictures[..., :1], 3, axis=-1)
+    return cv2.cvtColor(np.concatenate(pictures), cv2.COLOR_YCrCb2BGR).reshape(pictures.shape)
+
+
+def export_samples(samples: list[Sample], folder: Path, progress: Progress = silent) -> None:
+    """Numbered PNG files, and a CSV with the window, the true box and the alignment of each."""
+    if folder.exists() and any(folder.iterdir()):
+        raise UserError(f"{folder} is not empty. Export the samples to a new folder.")
+    table = io.StringIO()
+    rows = csv.writer(table)
+    boxes = [f"{box}_{field}" for box in ("window", "true") for field in Box._fields]
+    rows.writerow(["file", "image_id", *boxes, "dx", "dy", "scale"])
+    for number, sample in enumerate(samples):
+        progress("Writing samples", number / len(samples))
+        name = f"{number:06}.png"
+        write_image(folder / name, sample.picture)
+        values = (*sample.window, *sample.truth, *sample.alignment)
+        rows.writerow([name, sample.image.id, *(round(value, 5) for value in values)])
+    write_atomically(folder / CSV_NAME, table.getvalue())
