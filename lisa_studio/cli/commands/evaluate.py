@@ -35,7 +35,14 @@ def command(
     detector = Detector.load(model)
     with progress_bar() as progress:
         evaluation = evaluate(
-            detector, data, class_name, part=part, min_size=min_size, max_size=max_size, threads=threads, progress=progress
+            detector,
+            data,
+            class_name,
+            part=part,
+            min_size=min_size,
+            max_size=max_size,
+            threads=threads,
+            progress=progress,
         )
         if report:
             write_report({Path(model).name: evaluation}, report / FILE_NAME, progress)

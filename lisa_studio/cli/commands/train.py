@@ -10,7 +10,6 @@ from lisa_studio.cli.progress_bar import progress_bar
 from lisa_studio.errors import UserError
 
 
-
 def command(
     data: Annotated[Path, typer.Argument(help="A project folder or a label file.")],
     output: Annotated[Path, typer.Option("-o", "--output", metavar="MODEL", help="The .lisa file to write.")],
@@ -20,7 +19,9 @@ def command(
     backgrounds: Annotated[
         list[Path] | None, typer.Option(metavar="DIR", help="A folder of images without the object. May be repeated.")
     ] = None,
-    preset: Annotated[str | None, typer.Option(metavar="NAME", help="fast, balanced (the default) or accurate.")] = None,
+    preset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="fast, balanced (the default) or accurate.")
+    ] = None,
     grid: Annotated[
         float | None, typer.Option(metavar="STEP", help="The gap between windows, as a share of the window.")
     ] = None,
@@ -34,8 +35,8 @@ def command(
     resume: Annotated[bool, typer.Option("--resume", help="Go on with a training that was cut short.")] = False,
 ) -> None:
     """Train a detector for one class."""
-    from lisa_studio.jobs.training.to_file import train_to_file
     from lisa_studio.jobs.training.choices import DEFAULT_PRESET, named_preset, with_values
+    from lisa_studio.jobs.training.to_file import train_to_file
 
     options = {"grid_step": grid, "seed": seed, "align": _off(no_align), "stock_negatives": _off(no_stock)}
     values = {name: value for name, value in options.items() if value is not None} | _parsed(assignments or [])
@@ -62,4 +63,4 @@ def _parsed(assignments: list[str]) -> dict[str, str]:
     for assignment in assignments:
         if "=" not in assignment:
             raise UserError(f"--set takes NAME=VALUE, such as stages=500, not {assignment!r}.")
-    return {name: value.strip() for name, value in (assignment.split("=", 1) for assignment in assignments)}
+    return {name: value.strip(' "') for name, value in (assignment.split("=", 1) for assignment in assignments)}

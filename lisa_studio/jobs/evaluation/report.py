@@ -6,6 +6,7 @@ from html import escape
 from itertools import cycle, groupby
 from pathlib import Path
 from string import Template
+from typing import Any
 
 import cv2
 import numpy as np
@@ -52,12 +53,14 @@ def _table(evaluations: Mapping[str, Evaluation]) -> str:
 
 
 def _plot(chart: Chart, evaluations: list[Evaluation]) -> str:
-    def across(x: np.ndarray | float) -> np.ndarray:
+    def across(x: Any) -> Any:
         return np.interp(x, (min(chart.x_ticks), max(chart.x_ticks)), (0, PLOT_WIDTH)).round(1)
 
     parts = []
     for x, text in chart.x_ticks.items():
-        parts.append(f'<path d="M{across(x)} 0v{PLOT_HEIGHT}"/><text x="{across(x)}" y="{PLOT_HEIGHT + 16}">{text}</text>')
+        parts.append(
+            f'<path d="M{across(x)} 0v{PLOT_HEIGHT}"/><text x="{across(x)}" y="{PLOT_HEIGHT + 16}">{text}</text>'
+        )
     for share, text in SHARE_TICKS.items():
         y = round((1 - share) * PLOT_HEIGHT)
         parts.append(f'<path d="M0 {y}h{PLOT_WIDTH}"/><text x="-16" y="{y + 4}">{text}</text>')

@@ -34,7 +34,7 @@ class Selection:
 
 
 def select(labels: LabelSet, model: Model, class_name: str | None = None, part: Part = Part.AUTO) -> Selection:
-    """By default the test split; else the model's validation images, if `labels` is what it was trained on; else all."""
+    """By default the test split; else the validation images, if the model was trained on `labels`; else all."""
     if class_name is None and model.class_name in labels.class_names:
         class_name = model.class_name
     name = labels.class_named(class_name).name

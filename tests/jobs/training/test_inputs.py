@@ -1,0 +1,120 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from lisa_studio.engine.boxes import Box, areas, intersections, ious
+from lisa_studio.engine.training import trainer
+from lisa_studio.errors import UserError
+from lisa_studio.formats.labels import Label
+from lisa_studio.jobs.training import inputs as inputs_module
+from lisa_studio.jobs.training.api import train
+from lisa_studio.jobs.training.inputs import training_inputs, with_backgrounds
+from tests import toys
+
+
+@pytest.fixture
+def labels(tmp_path):
+    return toys.label_set(tmp_path, 12)
+
+
+def changed(labels, **by_name):
+    images = (replace(image, **by_name.get(f"n{image.id}", {})) for image in labels.images)
+    return replace(labels, images=tuple(images))
+
+
+def own_names(inputs):
+    return [image.name for image in inputs.images if not image.stock]
+
+
+def test_negatives_avoid_all_that_may_be_an_object_and_the_two_sides_share_no_image(labels, monkeypatch):
+    """Real flags are left as suggestions, ignore regions and unlabelled, so they would be the hardest negatives."""
+    images = list(labels.images)
+    for index, change in enumerate([{"score": 1.0}, {"ignore": True}, {"ignore": True, "class_name": None}]):
+        images[index] = replace(images[index], labels=tuple(replace(each, **change) for each in images[index].labels))
+    images[3] = replace(images[3], labels=images[3].labels[:1], complete=frozenset())
+    images[4] = replace(images[4], labels=(), split="test")
+    by_name = {image.file_name: image for image in images}
+    mined, sides, read = [], {True: set(), False: set()}, set()
+    real_mine, real_perturb, real_read = trainer.mine, trainer.perturb, inputs_module.read_image
+
+    def mine(views, *rest):
+        negatives, rate = real_mine(views, *rest)
+        names = [views.material.images[index].name for index in negatives.images]
+        mined.extend(zip(names, negatives.boxes, strict=True))
+        sides[views.backgrounds is views.material.training.backgrounds].update(names)
+        return negatives, rate
+
+    def perturb(crops, views, *rest):
+        material = views.material
+        sources = [*crops, *views.backgrounds]
+        sides[crops is material.training.crops].update(material.images[each.image].name for each in sources)
+        return real_perturb(crops, views, *rest)
+
+    monkeypatch.setattr(trainer, "mine", mine)
+    monkeypatch.setattr(trainer, "perturb", perturb)
+    monkeypatch.setattr(inputs_module, "read_image", lambda path: read.add(path.name) or real_read(path))
+    train(replace(labels, images=tuple(images)), settings=toys.QUICK)
+
+    assert {"01.png", "02.png", "03.png"} <= {name for name, _ in mined}
+    assert "05.png" not in read
+    for name, box in mined:
+        image = by_name[name]
+        assert "flag" in image.complete
+        assert (ious(box, [label.box for label in image.labels]) < 0.5).all()
+        assert (intersections(box, [label.box for label in image.ignore_regions("flag")]) < areas(box) / 2).all()
+    assert sides[True]
+    assert sides[False]
+    assert not sides[True] & sides[False]
+
+
+def test_copies_of_a_test_image_and_frames_of_a_test_video_are_left_out(labels):
+    shutil.copy(labels.images[0].path, labels.images[1].path)
+    labels = changed(labels, n1={"split": "test"}, n3={"split": "test", "group": "clip"}, n4={"group": "clip"})
+    inputs = training_inputs(labels, "flag")
+    assert own_names(inputs) == [f"{number:02}.png" for number in range(5, 13)]
+    assert [note.split()[2] for note in inputs.notes] == ["02.png:", "04.png:"]
+
+
+def test_copies_of_one_picture_share_their_side_of_the_split_and_their_boxes(labels):
+    shutil.copy(labels.images[0].path, labels.images[1].path)
+    first, second, third, *_ = training_inputs(changed(labels, n2={"labels": ()}), "flag").images
+    assert first.group == second.group != third.group
+    assert np.array_equal(second.keep_out, first.objects)
+
+
+def test_another_class_neither_gives_objects_nor_keeps_negatives_out(labels):
+    other = Label("pole", Box(1, 2, 3, 4))
+    only_others = {"labels": (other, replace(other, ignore=True), replace(other, score=1.0))}
+    labels = changed(labels, n1=only_others, n2=only_others | {"complete": frozenset(["pole"])})
+    inputs = training_inputs(labels, "flag")
+    assert (len(inputs.images[0].objects), len(inputs.images[0].keep_out)) == (0, 0)
+    assert "02.png" not in own_names(inputs)
+
+
+def test_a_folder_of_backgrounds_never_turns_a_known_image_into_one(labels, tmp_path):
+    shutil.copy(labels.images[0].path, tmp_path / "extra.png")
+    added = with_backgrounds(labels, "flag", [tmp_path, tmp_path]).images[len(labels.images) :]
+    assert [(image.file_name, image.complete) for image in added] == [("extra.png", {"flag"})]
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(UserError, match="no images in"):
+        with_backgrounds(labels, "flag", [tmp_path / "empty"])
+
+
+def test_unusable_images_are_named_and_skipped(labels):
+    labels.images[0].path.unlink()
+    labels.images[1].path.write_text("not a picture")
+    labels.images[2].path.write_bytes(labels.images[2].path.read_bytes()[:2000])
+    told = []
+    detector = train(changed(labels, n4={"needs_review": True}), settings=toys.QUICK, tell=told.append)
+    assert all(any(f"0{number}.png" in line for line in told) for number in range(1, 5))
+    assert detector.model.about["training_objects"] + detector.model.about["validation_objects"] == 16
+
+
+def test_too_few_boxes_and_no_negatives_say_what_to_add(labels):
+    with pytest.raises(UserError, match="Label more objects"):
+        train(replace(labels, images=labels.images[:1]), settings=toys.QUICK)
+    incomplete = tuple(replace(image, complete=frozenset()) for image in labels.images)
+    with pytest.raises(UserError, match="Mark more images as complete"):
+        train(replace(labels, images=incomplete), settings=toys.QUICK)
