@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
+from lisa_studio.bundled import SAMPLE_DATA
+
 Shared = Annotated[
     Path, typer.Option(envvar="LISA_SHARED", file_okay=False, exists=True, help="The folder with data/ and score.py.")
 ]
@@ -43,6 +45,7 @@ TASKS = {
     "few": Task("faces/few.json", "faces/test.json", 24),
     "cars": Task("cars/train.json", "cars/test.json", 32, rule="uiuc"),
     "signs": Task("signs/train.json", "signs/test.json", 20),
+    "sample": Task(str(SAMPLE_DATA / "labels.json"), "faces/test.json", 24),
 }
 
 

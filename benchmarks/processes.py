@@ -47,7 +47,16 @@ def studio(*arguments: object) -> Cost:
 def compile_kernels() -> None:
     """Trains once on the sample, so that no timed training pays for compiling."""
     with TemporaryDirectory() as folder:
-        studio("train", SAMPLE_DATA / "labels.json", "-o", Path(folder, "sample.lisa"), "--stages", 20)
+        studio(
+            "train",
+            SAMPLE_DATA / "labels.json",
+            "-o",
+            Path(folder, "sample.lisa"),
+            "--set",
+            "stages=30",
+            "--set",
+            "samples=600",
+        )
 
 
 class Detected(NamedTuple):

@@ -1,0 +1,77 @@
+"""What the paper measures of a model. Each result is kept beside the model's file."""
+
+import json
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.data import Task, scorer
+from benchmarks.processes import detect_test_set
+from lisa_studio.detector import Detector
+from lisa_studio.engine.boxes import Box, centres
+from lisa_studio.formats.files import write_atomically
+from lisa_studio.formats.images import read_image
+
+MATCH_OVERLAP = 0.5
+RESOLVED_FALSE_POSITIVES = 5  # a rate that rests on fewer is mostly chance
+WINDOWS_FOR_REGRESSION = 1500
+
+
+class Curve(NamedTuple):
+    """Miss rate against false positives, on a task's test set."""
+
+    misses: list[float]  # the miss rate when 0, 1, 2, ... false positives are allowed
+    megapixels: float
+    features: float  # per megapixel: the paper's TnF
+
+    @property
+    def resolved_rate(self) -> float:
+        """The lowest rate of false positives per megapixel that the test set can measure."""
+        return RESOLVED_FALSE_POSITIVES / self.megapixels
+
+    @property
+    def miss_rate(self) -> float:
+        """At the resolved rate."""
+        return self.misses[: RESOLVED_FALSE_POSITIVES + 1][-1]
+
+
+def miss_curve(model: Path, shared: Path, task: Task, speed: float = 0) -> Curve:
+    kept = model.with_suffix(f".curve-{speed}.json")
+    if not kept.exists():
+        found = detect_test_set(model, shared, task, "--all", "--speed", speed)
+        truth, scoring = task.truth(shared), scorer(shared)
+        objects = defaultdict(list, {image["id"]: image["objects"] for image in truth["images"]})
+        partial = {image["id"] for image in truth["images"] if image.get("not_exhaustive_category_ids")}
+        pairs = scoring["match"](found.results, objects, partial, scoring[task.rule], MATCH_OVERLAP)
+        is_hit = np.array([*(matched is not None for _, matched in pairs), False])
+        misses = 1 - is_hit.cumsum()[~is_hit] / sum(not label["iscrowd"] for label in truth["annotations"])
+        curve = Curve(misses.tolist(), found.stats["megapixels"], found.per_megapixel("features"))
+        write_atomically(kept, json.dumps(curve))
+    return Curve(*json.loads(kept.read_bytes()))
+
+
+def regression_errors(model: Path, shared: Path, task: Task) -> list[float]:
+    """The paper's MRE before the first stage and after each: 1 at first, on test objects shifted by up to half a step.
+
+    No window is rejected, so that every stage is measured on the same ones.
+    """
+    kept = model.with_suffix(".regression.json")
+    if not kept.exists():
+        trained = Detector.load(model).model
+        detector = Detector(replace(trained, cascade=trained.cascade.without_rejection()))
+        truth, rng, errors = task.truth(shared), np.random.default_rng(0), []
+        copies = max(1, WINDOWS_FOR_REGRESSION // len(truth["annotations"]))
+        for image in truth["images"]:
+            pixels = detector.prepare(read_image(image["path"]))
+            for box in (Box(*label["bbox"]) for label in image["objects"] if not label["iscrowd"]):
+                sides = np.array([box.w, box.h])
+                for start in box.centre + rng.uniform(-0.5, 0.5, (copies, 2)) * trained.grid_step * sides:
+                    trace = detector.trace(pixels, *start, box.h)
+                    path = np.vstack([start, centres(trace.boxes(trace.accumulated))])
+                    errors.append(np.linalg.norm((path - box.centre) / sides, axis=1))
+        mean = np.mean(errors, axis=0)
+        write_atomically(kept, json.dumps((mean / mean[0]).tolist()))
+    return json.loads(kept.read_bytes())
