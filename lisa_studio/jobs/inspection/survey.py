@@ -1,0 +1,32 @@
+"""Every window of one size, stopped at one stage."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lisa_studio.engine.boxes import centres
+from lisa_studio.engine.detection.scan import scan
+from lisa_studio.jobs.inspection.subject import Subject
+
+
+class Survey(NamedTuple):
+    stage: int
+    columns: np.ndarray  # the windows' centres, in pixels of the image
+    rows: np.ndarray
+    passed: np.ndarray  # (rows, columns): how many stages each window has passed
+    starts: np.ndarray  # (alive, 2): the centres of the windows that passed them all, the most confident first
+    estimates: np.ndarray  # (alive, 2): where each of those estimates the object's centre
+
+
+def survey(subject: Subject, level: int, stage: int) -> Survey:
+    """Scan one level as far as `stage`, which is 1 or more."""
+    cascade = subject.model.cascade[:stage]
+    windows = scan(cascade, subject.grid, subject.pyramid, range(level, level + 1), keep_rejected=True)
+    read = windows.states["stages_read"]
+    alive = windows.confidences >= cascade.thresholds[read - 1]
+    (columns, column_of), (rows, row_of) = (np.unique(axis, return_inverse=True) for axis in windows.starts.T[:2])
+    passed = np.zeros((len(rows), len(columns)), np.int32)
+    passed[row_of, column_of] = read - 1 + alive
+    living = np.flatnonzero(alive)[np.argsort(-windows.confidences[alive])]
+    estimates = centres(cascade.window.boxes(windows.starts[living], windows.alignments[living]))
+    return Survey(stage, columns, rows, passed, windows.starts[living, :2], estimates)
