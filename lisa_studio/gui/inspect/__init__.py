@@ -1,0 +1,1 @@
+"""Inspect: a debugger for one window."""

@@ -1,0 +1,104 @@
+"""Saves the trace, the view and the playback."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QFileDialog, QProgressDialog, QWidget
+
+from lisa_studio.engine.detection.trace import Trace
+from lisa_studio.formats.files import write_atomically
+from lisa_studio.formats.images import write_image
+from lisa_studio.gui.inspect.inspector import Inspector
+from lisa_studio.gui.session import Session
+from lisa_studio.jobs.inspection.export import write_gif
+from lisa_studio.jobs.inspection.playback import Moment, storyboard
+from lisa_studio.progress import Progress
+
+_MAX_GIF_WIDTH = 1280  # px; every frame is held in memory
+
+
+def pixels_of(widget: QWidget, max_width: int | None = None) -> np.ndarray:
+    """What the widget shows, in RGB."""
+    image = widget.grab().toImage()
+    if max_width and image.width() > max_width:
+        image = image.scaledToWidth(max_width, Qt.TransformationMode.SmoothTransformation)
+    image = image.convertToFormat(QImage.Format.Format_RGBX8888)
+    return np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)[..., :3].copy()
+
+
+class Exporter(QObject):
+    def __init__(self, session: Session, inspector: Inspector, view: QWidget) -> None:
+        super().__init__(view)
+        self._session, self._inspector, self._view = session, inspector, view
+
+    def save_trace(self, suffix: str, as_text: Callable[[Trace], str]) -> None:
+        trace = self._inspector.case.trace
+        if path := self._ask_path("trace", suffix):
+            self._write(path, lambda _: write_atomically(path, as_text(trace)))
+
+    def save_view(self) -> None:
+        pixels = pixels_of(self._view)
+        if path := self._ask_path("view", "png"):
+            self._write(path, lambda _: write_image(path, pixels[..., ::-1]))
+
+    def save_playback(self, speed: float) -> None:
+        if path := self._ask_path("playback", "gif"):
+            moments = storyboard(self._inspector.case.trace)
+            seconds = [moment.seconds / speed for moment in moments]
+
+            def write(frames: list[np.ndarray]) -> None:
+                self._write(path, lambda progress: write_gif(path, frames, seconds, progress))
+
+            _Recorder(self._inspector, self._view, moments, write).open()
+
+    def _ask_path(self, name: str, suffix: str) -> Path | None:
+        dialog = QFileDialog(self._view, f"Export the {name}", filter=f"{suffix.upper()} (*.{suffix})")
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(suffix)
+        dialog.selectFile(f"{name}.{suffix}")
+        path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+        dialog.deleteLater()
+        return path
+
+    def _write(self, path: Path, work: Callable[[Progress], None]) -> None:
+        self._session.tasks.start(work, lambda _: self._session.note(f"Saved {path}"), title=f"Saving {path.name}")
+
+
+class _Recorder(QProgressDialog):
+    """Only the GUI thread can draw the view, so it takes one frame at each turn of the event loop."""
+
+    def __init__(
+        self,
+        inspector: Inspector,
+        view: QWidget,
+        moments: Sequence[Moment],
+        on_done: Callable[[list[np.ndarray]], None],
+    ) -> None:
+        super().__init__("Recording the playback", "Cancel", 0, len(moments), view)
+        self._inspector, self._view, self._moments, self._on_done = inspector, view, moments, on_done
+        self._stage = inspector.moment.stage
+        self._frames: list[np.ndarray] = []
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._record)
+        self._timer.start()
+        self.canceled.connect(self._end)
+        inspector.traced.connect(self._end)  # such as a run that has just finished
+        inspector.seek(0)
+
+    def _record(self) -> None:
+        self._inspector.show(self._moments[len(self._frames)])
+        self._frames.append(pixels_of(self._view, _MAX_GIF_WIDTH))
+        if len(self._frames) < len(self._moments):
+            self.setValue(len(self._frames))
+        else:
+            self._end()
+            self._on_done(self._frames)
+
+    def _end(self) -> None:
+        self._timer.stop()
+        self._inspector.seek(self._stage)
+        self.hide()
+        self.deleteLater()

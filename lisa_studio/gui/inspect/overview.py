@@ -1,0 +1,84 @@
+"""The whole image: its labels and detections, or a map of how far each window of one size got."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
+
+from lisa_studio.engine.boxes import Box
+from lisa_studio.gui.inspect.drawing import draw_arrows, draw_dots, mapped
+from lisa_studio.gui.inspect.inspector import Inspector
+from lisa_studio.gui.inspect.window_view import WindowView
+from lisa_studio.gui.theme import Meaning
+from lisa_studio.gui.widgets.overlay import Overlay
+from lisa_studio.jobs.inspection.subject import Subject
+from lisa_studio.jobs.inspection.survey import Survey, survey
+
+HEAT_COLOURS = cv2.applyColorMap(np.linspace(0, 240, 256).astype(np.uint8), cv2.COLORMAP_INFERNO).reshape(-1, 3)  # BGR
+_HEAT_OPACITY = 150  # of 255
+_MAX_ARROWS = 600  # the most confident of those in view; more would be a blur
+
+
+class HeatMap(NamedTuple):
+    survey: Survey
+    image: QImage
+    area: Box
+
+    @classmethod
+    def of(cls, subject: Subject, level: int, stage: int) -> "HeatMap":
+        """Slow. The scale is logarithmic, as most windows fall within a few stages."""
+        found = survey(subject, level, stage)
+        heat = (255 * np.log1p(found.passed) / np.log1p(stage)).astype(np.uint8)
+        pixels = np.dstack([HEAT_COLOURS[heat], np.full_like(heat, _HEAT_OPACITY)])
+        image = QImage(pixels.data, heat.shape[1], heat.shape[0], QImage.Format.Format_ARGB32).copy()
+        across, down = subject.steps(subject.grid.size(level))
+        corner = found.columns[0] - across / 2, found.rows[0] - down / 2
+        return cls(found, image, Box(*corner, across * heat.shape[1], down * heat.shape[0]))
+
+
+class Overview(WindowView):
+    def __init__(self, inspector: Inspector) -> None:
+        super().__init__(inspector)
+        self.heat_map: HeatMap | None = None
+        self._boxes: list[Overlay] = []
+        inspector.opened.connect(self._show_image)
+
+    def show_map(self, heat_map: HeatMap | None) -> None:
+        self.heat_map = heat_map
+        self.set_overlays([] if heat_map else self._boxes)
+
+    def pick_at(self, point: QPointF) -> None:
+        """A click on a box also takes its size."""
+        if overlay := self.overlay_at(point):
+            self.inspector.pick((point.x(), point.y(), self.inspector.case.subject.window_on(overlay.box)[2]))
+        else:
+            super().pick_at(point)
+
+    def paint_over(self, painter: QPainter) -> None:
+        if self.heat_map:
+            self._paint_map(painter, self.heat_map)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.paint_start(painter)
+
+    def _show_image(self) -> None:
+        case = self.inspector.case
+        subject, boxes = case.subject, case.subject.findings.groups.boxes
+        self._boxes = [Overlay(Box(*box)) for box in subject.truths.tolist()]
+        for group in subject.reported:
+            self._boxes.append(Overlay(Box(*boxes[group].tolist()), Meaning.ACCEPTED, data=subject.leader_of(group)))
+        same_size = self.picture is not None and self.picture.pixels.shape == case.picture.pixels.shape
+        self.set_image(case.picture, keep_view=same_size)
+        self.show_map(None)
+
+    def _paint_map(self, painter: QPainter, heat_map: HeatMap) -> None:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+        painter.drawImage(self.rect_of(heat_map.area), heat_map.image)
+        starts, view = heat_map.survey.starts, self.to_view.inverted()[0].mapRect(QRectF(self.rect()))
+        in_view = (starts >= (view.left(), view.top())) & (starts <= (view.right(), view.bottom()))
+        shown = np.flatnonzero(in_view.all(axis=1))[:_MAX_ARROWS]
+        tails, tips = (mapped(points[shown], self.to_view) for points in (starts, heat_map.survey.estimates))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        draw_arrows(painter, tails, tips, QPen(QColor("black"), 1), head=4)
+        draw_dots(painter, tails, Meaning.ACCEPTED.colour, 3)

@@ -1,0 +1,84 @@
+"""The row above the views: which image, which model, and what to compare it with."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QToolBar
+
+from lisa_studio.gui.inspect.cards import tipped
+from lisa_studio.gui.inspect.source import NO_ALIGNMENT
+from lisa_studio.gui.session import Session
+from lisa_studio.gui.widgets.text import plain_label
+from lisa_studio.project.images import ImageEntry
+
+_NAME_LENGTH = 16  # characters
+
+
+class SourceBar(QToolBar):
+    image_chosen = Signal(int)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.setStyleSheet("QToolBar { padding: 0; spacing: 6px }")
+        self._session = session
+        self._image_ids: list[int] = []
+        self._shown: int | None = None
+        self.images, self.rivals = _narrow_combo(), _narrow_combo()
+        self.images.setToolTip("The image  (A, D)")
+        self.images.activated.connect(lambda index: self.image_chosen.emit(self._image_ids[index]))
+        self.snap = tipped(QCheckBox("On the grid"), "Pick only windows that a scan visits  (G)")
+        self.snap.setChecked(True)
+        self.model_note = plain_label(role="muted")
+        self.model_note.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.model_note.setIndent(8)
+        self.addWidget(self.images)
+        self.after_images = self.addSeparator()
+        self.addWidget(self.snap)
+        self.addSeparator()
+        for widget in (plain_label("Compare with"), self.rivals, self.model_note):
+            self.addWidget(widget)
+
+    @property
+    def rival(self) -> Path | str | None:
+        chosen = self.rivals.currentData()
+        return chosen if chosen in (None, NO_ALIGNMENT) else Path(chosen)
+
+    def list_images(self) -> None:
+        if self._session.has_project:
+            images = self._session.project.images
+            self._session.tasks.start(lambda _: images.all(), self._take_images, key=self)
+
+    def list_rivals(self) -> None:
+        """The choice is kept if it is still there."""
+        chosen = self.rivals.currentData()
+        self.rivals.clear()
+        self.rivals.addItem("nothing", None)
+        self.rivals.addItem("alignment switched off", NO_ALIGNMENT)
+        for run in self._session.finished_runs():
+            if run != self._session.run:
+                self.rivals.addItem(run.name, str(run.model_path))
+        self.rivals.setCurrentIndex(max(0, self.rivals.findData(chosen)))
+
+    def show_image(self, image_id: int | None, other_name: str = "") -> None:
+        """`other_name` is for an image that is not the project's."""
+        self._shown = image_id
+        self.images.setPlaceholderText(other_name or " ")
+        self.images.setCurrentIndex(self._image_ids.index(image_id) if image_id in self._image_ids else -1)
+
+    def step_image(self, steps: int) -> None:
+        if 0 <= (index := self.images.currentIndex() + steps) < len(self._image_ids):
+            self.image_chosen.emit(self._image_ids[index])
+
+    def _take_images(self, entries: list[ImageEntry]) -> None:
+        self._image_ids = [entry.id for entry in entries]
+        self.images.clear()
+        self.images.addItems([entry.file_name for entry in entries])
+        self.show_image(self._shown, self.images.placeholderText())
+
+
+def _narrow_combo() -> QComboBox:
+    """One that measures none of its items, however many and long they are."""
+    combo = QComboBox(minimumContentsLength=_NAME_LENGTH)
+    combo.setStyleSheet("QComboBox { combobox-popup: 0 }")
+    combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    return combo
