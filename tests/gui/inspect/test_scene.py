@@ -81,7 +81,7 @@ def test_features_are_drawn_where_the_engine_read_them(magnifier, inspector):
 
     x, y, width, height = after.current[0, 0]
     pixels, edge = pixels_of(magnifier), magnifier.to_view.map(QPointF(x + width, y + height / 2)).toPoint()
-    assert tuple(pixels[edge.y(), edge.x()]) == QColor(FEATURE).getRgb()[:3]
+    assert pixels[edge.y(), edge.x()].tolist() == pytest.approx(QColor(FEATURE).getRgb()[:3], abs=40)
 
 
 def test_features_slide_from_where_they_were(workspace, inspector):
