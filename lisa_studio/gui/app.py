@@ -24,7 +24,7 @@ def run(path: Path | None = None, *, workspace: str | None = None, request: Requ
     from lisa_studio.gui.shell.main_window import MainWindow
     from lisa_studio.gui.transfer.crashes import reporting_exceptions
 
-    _forget_opencv_qt()
+    forget_opencv_qt()
     application = QApplication(["lisa-studio"])
     application.setApplicationName("LISA Studio")
     theme.follow_system_theme(application)
@@ -44,7 +44,7 @@ def run(path: Path | None = None, *, workspace: str | None = None, request: Requ
         return application.exec()
 
 
-def _forget_opencv_qt() -> None:
+def forget_opencv_qt() -> None:
     """Importing OpenCV points these at its own Qt 5, whose plugins ours cannot load."""
     for name in ("QT_QPA_PLATFORM_PLUGIN_PATH", "QT_QPA_FONTDIR"):
         if "cv2" in Path(os.environ.get(name, "")).parts:

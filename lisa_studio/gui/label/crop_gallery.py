@@ -84,7 +84,8 @@ class CropGallery(QWidget):
     def _sort(self) -> None:
         self._tiles = {}
         self._show()
-        self._show_selection()
+        if self._pool.whole_class:  # what the filter hides must not be edited
+            self._pool.select(key for key in self._pool.selection if key in self._tiles)
 
     def _show(self) -> None:
         pool, known = self._pool, self._tiles
@@ -103,6 +104,7 @@ class CropGallery(QWidget):
         self._showing = True
         self.grid.set_tiles([tile for _, tile in self._tiles.values()], keep_place=True)
         self._showing = False
+        self._show_selection()
         pending = sum(label.is_suggestion for label in labels.values())
         self.summary.setText(f"{counted(len(labels) - pending, 'box')}, {counted(pending, 'suggestion')}")
 

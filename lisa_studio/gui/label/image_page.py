@@ -98,6 +98,9 @@ class ImagePage(QWidget):
             )
         else:
             self.stack.show_content()
+        if self.pictures.current and (image_id := self._session.image_id):
+            images = self._session.project.images  # the file may not be the one that was labelled
+            self._session.tasks.start(lambda _: images.remember_file(image_id), key=self, on_error=self._session.note)
         if self._wanted_box:
             box, self._wanted_box = self._wanted_box, None
             if self.canvas.picture:

@@ -22,7 +22,7 @@ class Pool(QObject):
     """
 
     changed = Signal()
-    selection_changed = Signal()
+    selection_changed = Signal()  # other labels are selected, or the selected ones were edited
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
@@ -35,6 +35,7 @@ class Pool(QObject):
         self.moves: dict[int, Box] = {}
         self._stored: dict[int, list[Label]] = {}
         self._proposals: list[Label] = []
+        self._announced: object = None
         self._loading = False
         session.image_changed.connect(self._follow_image)
         session.class_changed.connect(self._follow_class)
@@ -57,8 +58,11 @@ class Pool(QObject):
         return None if label.ignore or label.class_name not in self.classes else self.classes[label.class_name].aspect
 
     def select(self, label_ids: Iterable[int]) -> None:
-        self.selection = list(dict.fromkeys(label_ids))
-        self.selection_changed.emit()
+        self.selection = [label_id for label_id in dict.fromkeys(label_ids) if label_id in self.labels]
+        # Fields show the selection, and would lose what is being typed if they were told of every edit.
+        if (state := (self.selected, self.classes)) != self._announced:
+            self._announced = state
+            self.selection_changed.emit()
 
     def show_whole_class(self, whole_class: bool) -> None:
         self.whole_class, self.selection, self.moves = whole_class, [], {}
@@ -116,7 +120,7 @@ class Pool(QObject):
         self.selection = [label_id for label_id in self.selection if label_id in self.labels]
         self.moves = {key: box for key, box in self.moves.items() if self.labels.get(key) == before[key]}
         self.changed.emit()
-        self.selection_changed.emit()
+        self.select(self.selection)
 
     def _open_proposals(self, image_id: int) -> list[Label]:
         project, name = self._session.project, self._session.class_name

@@ -50,7 +50,7 @@ class Opener(QObject):
         ImportDialog(self._window, self._session, source).open()
 
     def drop(self, paths: list[Path]) -> None:
-        """A project is opened and a label file imported. Images and folders join the open project, or else become one."""
+        """Open a project, or import a label file. Images join the open project, or else become one."""
         session = self._session
         if len(paths) == 1 and (is_project(paths[0]) or (paths[0].is_dir() and not session.has_project)):
             self.open(paths[0])

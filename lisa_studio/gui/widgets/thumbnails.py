@@ -62,9 +62,6 @@ class Thumbnails(QObject):
             self._make_next()
         return None
 
-    def forget(self) -> None:
-        self._kept.clear()
-
     def _make_next(self) -> None:
         """Read the file that was asked for last, once for all of its crops."""
         self._busy = bool(self._wanted)

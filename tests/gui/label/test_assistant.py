@@ -1,0 +1,92 @@
+from lisa_studio.engine.boxes import Box, ious
+from lisa_studio.jobs.findings import Fault
+
+
+def face_of(user, scene):
+    """One of the scene's faces, where the model puts it."""
+    found = [each.box for each in user.session.detector.detect(user.canvas.picture.pixels)]
+    assert ious(found[0], [label.box for label in scene.labels]).max() > 0.5
+    return found[0]
+
+
+def rough(box):
+    return Box(box.x + 0.12 * box.w, box.y - 0.08 * box.h, box.w, box.h)
+
+
+def test_the_run_s_detections_are_offered_and_nothing_is_stored_until_the_answer(helped, scenes):
+    offered = helped.space.pool.suggestions
+    assert len(offered) >= len(scenes[0].labels) - 1
+    assert helped.labels == []
+    helped.press("Y", "N")
+    assert [(label.box, label.is_object) for label in helped.labels] == [(offered[0].box, True)]
+    helped.press("D", "A")
+    assert [label.box for label in helped.space.pool.suggestions] == [label.box for label in offered[2:]]
+
+
+def test_accepting_all_is_one_undo_step(helped):
+    offered = len(helped.space.pool.suggestions)
+    helped.press("Shift+Y")
+    assert [label.is_object for label in helped.labels] == [True] * offered
+    helped.press("Ctrl+Z")
+    assert (helped.labels, len(helped.space.pool.suggestions)) == ([], offered)
+
+
+def test_completing_never_turns_an_unanswered_suggestion_into_background(helped):
+    offered = len(helped.space.pool.suggestions)
+    helped.press("Return", "Ctrl+Return")
+    first, second, _ = helped.project.images.all()
+    assert (first.complete, first.objects, first.suggestions) == ({"face"}, {}, {"face": offered})
+    assert (second.complete, bool(second.objects), second.suggestions) == ({"face"}, True, {})
+
+
+def test_suggestions_on_all_images_are_answered_in_the_gallery(helped):
+    helped.press("Ctrl+G")
+    pending = sum(image.suggestions["face"] for image in helped.project.images.all())
+    helped.press("G")
+    helped.click_row(helped.space.gallery.grid, 0)
+    helped.press("N", "Shift+Y")
+    assert helped.project.labels.counts()["face"] == pending - 1
+    helped.press("Ctrl+Z")
+    assert helped.project.labels.counts()["face"] == 0
+
+
+def test_snap_moves_a_rough_box_only_once_it_is_accepted(helped, scenes):
+    face = face_of(helped, scenes[0])
+    helped.press("T")
+    helped.given(rough(face))
+    helped.press("S", "N")
+    assert helped.labels[0].box == rough(face)
+    helped.press("S", "Y")
+    assert ious(helped.labels[0].box, face) > ious(rough(face), face) + 0.1
+
+
+def test_one_click_places_a_whole_box(helped, scenes):
+    face = face_of(helped, scenes[0])
+    helped.press("K")
+    helped.click(rough(face).centre)
+    helped.settle()
+    assert ious(helped.labels[0].box, face) > 0.75
+
+
+def test_the_audit_leads_to_each_fault_and_mends_it_on_a_key(helped, scenes):
+    face = face_of(helped, scenes[0])
+    helped.given(rough(face))
+    helped.press("D", "Ctrl+U")
+    audit = helped.space.audit_panel
+    assert helped.session.image_id == audit.findings[0].image.id
+    assert len(helped.labels) == 1
+    faults = [finding.fault for finding in audit.findings]
+    helped.click_row(audit.view, faults.index(Fault.MISPLACED))
+    helped.press("Y")
+    assert ious(helped.labels[0].box, face) > ious(rough(face), face) + 0.1
+    for _ in range(2):
+        helped.click_row(audit.view, faults.index(Fault.UNLABELLED))
+        helped.press("Y")
+        assert len(helped.labels) == 2
+
+
+def test_the_next_useful_image_is_one_that_is_left_to_do(helped):
+    _, done, left = helped.project.images.all()
+    helped.project.images.set_complete([done.id], ["face"])
+    helped.press("U")
+    assert helped.session.image_id == left.id

@@ -1,0 +1,127 @@
+import pytest
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from lisa_studio.gui.requests import StartTraining
+from lisa_studio.gui.shell.key_list import KeyList
+from lisa_studio.gui.transfer.import_dialog import ImportDialog
+from lisa_studio.gui.workspace import WORKSPACES
+from lisa_studio.jobs import demo
+from lisa_studio.project import Project
+
+CONTROL = Qt.KeyboardModifier.ControlModifier
+
+
+@pytest.fixture
+def drop(window, settle):
+    def drop(*paths):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+        rest = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+        QApplication.sendEvent(window, QDragEnterEvent(QPoint(300, 300), *rest))
+        QApplication.sendEvent(window, QDropEvent(QPointF(300, 300), *rest))
+        settle()
+
+    return drop
+
+
+def test_each_workspace_opens_on_its_key_and_fits_a_small_screen(window, project, settle):
+    for number, entry in enumerate(WORKSPACES, 1):
+        if entry.exists:
+            QTest.keyClick(window.windowHandle(), str(number), CONTROL)
+            settle()
+            assert type(window.current).__name__ == f"{entry.title}Workspace"
+            assert window.size().toTuple() == (1280, 720)
+
+
+def test_a_workspace_that_needs_a_project_gives_way_to_the_welcome_page(window):
+    QTest.keyClick(window.windowHandle(), "1", CONTROL)
+    assert window.welcome.isVisible()
+
+
+def test_a_dropped_folder_becomes_a_project_and_another_joins_it(window, drop, photos, tmp_path):
+    (more := tmp_path / "more").mkdir()
+    (photos / "10.png").rename(more / "10.png")
+    drop(photos)
+    assert (window.session.project.folder, len(window.session.project.images)) == (photos, 2)
+    drop(more)
+    assert len(window.session.project.images) == 3
+
+
+def test_dropped_images_become_a_project_of_just_those(window, drop, photos):
+    drop(photos / "1.png", photos / "10.png")
+    assert [image.file_name for image in window.session.project.images.all()] == ["1.png", "10.png"]
+
+
+def test_a_dropped_label_file_opens_the_import_and_anything_else_is_refused(window, drop, tmp_path, messages):
+    drop(tmp_path / "song.mp3")
+    assert "Drop a folder" in messages()[0]
+    drop(tmp_path / "labels.json")
+    assert window.findChild(ImportDialog).source.path == tmp_path / "labels.json"
+
+
+def test_a_recent_project_reopens_where_it_was_left(window, project, settle):
+    last = project.images.all()[-1].id
+    window.session.set_image(last)
+    QTest.keyClick(window.windowHandle(), "w", CONTROL)
+    recent = window.welcome.recent
+    assert recent.isVisible()
+    QTest.mouseClick(recent.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(30, 10))
+    settle()
+    assert window.session.image_id == last
+
+
+def test_a_folder_that_has_gone_is_reported_and_the_open_project_stays(window, project, settle, messages, tmp_path):
+    window.opener.open(tmp_path / "<b>gone")
+    settle()
+    assert "<b>gone is not a folder" in messages()[0]
+    assert window.session.project is project
+
+
+def test_the_sample_opens_and_asks_for_a_training(window, settle, monkeypatch, tmp_path):
+    monkeypatch.setattr(demo, "user_data_path", lambda *_, **__: tmp_path)
+    requests = []
+    monkeypatch.setattr(window.session, "request", requests.append)
+    QTest.mouseClick(window.welcome.sample, Qt.MouseButton.LeftButton)
+    settle()
+    assert window.session.project.labels.counts()["face"] > 100
+    assert requests == [StartTraining()]
+
+
+def test_a_workspace_can_keep_the_window_and_the_project_open(window, project, tmp_path, monkeypatch):
+    monkeypatch.setattr(window.current, "may_close", lambda: False)
+    assert not window.close()
+    assert not window.session.set_project(Project.create(tmp_path / "other"))
+    assert len(window.session.project.images) == 3
+
+
+def test_a_job_shows_its_progress_and_is_cancelled_from_the_status_bar(window, qtbot, settle):
+    def work(progress):
+        while True:
+            progress("<i>stage", 0.5)
+
+    row = window.job_bar.rows[window.session.tasks.start(work, title="Training")]
+    qtbot.waitUntil(lambda: row.label.text() == "Training: <i>stage")
+    assert row.bar.value() == row.bar.maximum() / 2
+    QTest.mouseClick(row.cancel_button, Qt.MouseButton.LeftButton)
+    settle()
+    assert not window.job_bar.rows
+
+
+def test_the_question_mark_lists_the_keys(window, project):
+    QTest.keyClick(window.windowHandle(), "?")
+    tree = window.findChild(KeyList).tree
+    for keys, text in (("D", "Next image"), ("Ctrl+Z", "Undo")):
+        assert [item.text(1) for item in tree.findItems(keys, Qt.MatchFlag.MatchRecursive)] == [text]
+
+
+def test_the_layout_is_remembered(window, project, photos, settle):
+    def panes():
+        settle()
+        return window.current.empty.widget(0)
+
+    panes().moveSplitter(333, 1)
+    window.session.set_project(Project(photos))
+    assert panes().sizes()[0] == pytest.approx(333, abs=10)
