@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from lisa_studio.engine.boxes import Box
@@ -129,7 +129,7 @@ def _sound(draft: Draft, notes: Notes) -> list[Label]:
     labels = []
     for label in draft.labels:
         x, y, w, h = label.box
-        if not all(abs(value) < MAX_COORDINATE for value in label.box):
+        if not all(abs(value) < MAX_COORDINATE for value in chain(label.box, *chain(*label.outline))):
             notes.add("Skipped boxes with impossible numbers", draft.name)
         elif x + w == x or y + h == y:
             notes.add("Skipped boxes with no width or no height", draft.name)

@@ -27,7 +27,7 @@ SEPARATORS = ",;\t|"
 TITLE_ROWS = 20
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
-THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
 Row = tuple[int, list[str]]
 
 
@@ -41,9 +41,7 @@ def _drafts(path: Path) -> list[Draft]:
     except csv.Error as error:
         raise BadLabels(f"it is not a well-formed table ({error})") from error
     places = [columns.index(name) for name in CORNERS]
-    commas = {cell for _, cells in rows for i in places for cell in cells[i : i + 1] if DECIMAL_COMMA.fullmatch(cell)}
-    if commas and all(map(THOUSANDS.fullmatch, commas)):
-        raise BadLabels(f"the comma in {min(commas)} may mark decimals or thousands. Write the numbers without one")
+    commas = _has_decimal_commas({cell for _, cells in rows for place in places for cell in cells[place : place + 1]})
     drafts: dict[str, Draft] = {}
     for line, cells in rows:
         if any(cells[len(columns) :]):
@@ -52,6 +50,8 @@ def _drafts(path: Path) -> list[Draft]:
         name = row.get("filename", "")
         if not name:
             raise BadLabels(f"line {line} has no filename")
+        if "class" in columns and "class" not in row and "xmin" in row:
+            raise BadLabels(f"line {line} has no class. Fill it in, or remove the line")
         if name not in drafts:
             split = split_named(row.get("split")) or split_of_file(path)
             drafts[name] = Draft(name, path, stated_size(row.get("width"), row.get("height")), split=split)
@@ -60,6 +60,16 @@ def _drafts(path: Path) -> list[Draft]:
             values = {key: typed(_pointed(cell) if commas else cell) for key, cell in row.items() if key not in KNOWN}
             drafts[name].add(row.get("class"), Box(left, top, right - left, bottom - top), values)
     return list(drafts.values())
+
+
+def _has_decimal_commas(numbers: set[str]) -> bool:
+    commas = set(filter(DECIMAL_COMMA.fullmatch, numbers))
+    doubtful = set(filter(THOUSANDS.fullmatch, numbers))
+    if commas - doubtful:  # these settle what the comma is, and so put the point in doubt
+        doubtful -= commas
+    if commas and doubtful:
+        raise BadLabels(f"{min(doubtful)} may have decimals or thousands. Write the numbers like 1234.5")
+    return bool(commas)
 
 
 def _table(text: str) -> tuple[list[str], list[Row]]:

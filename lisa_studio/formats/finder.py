@@ -11,6 +11,7 @@ from lisa_studio.formats.images import IMAGE_SUFFIXES, is_image, list_files
 from lisa_studio.formats.labels import Split
 from lisa_studio.formats.splits import split_of_folder
 
+INDEXED_PARTS = 4  # so that `0001.jpg`, in a thousand folders, is still one look-up
 Index = dict[str, list[Path]]
 
 
@@ -40,7 +41,7 @@ class ImageFinder:
         """`name` is tried from each folder of `beside` first. Of namesakes, one in the folder of `split` wins."""
         spelled = name.replace("\\", "/")
         for folder in beside:
-            if is_file(path := folder / spelled):
+            if is_image(path := folder / spelled) and is_file(path):
                 return absolute(path)
         if len(name_parts(name)) == 1:  # without its suffix, or in another letter case
             for folder in beside:
@@ -55,7 +56,7 @@ class ImageFinder:
         return self.closest(name, candidates)
 
     def namesakes(self, name: str) -> list[Path]:
-        """The images with that file name in any letter case; failing that, with that name plus a suffix."""
+        """The images whose paths end most like the name, in any letter case, or like the name plus a suffix."""
         return _look_up(self._index, name)
 
     @staticmethod
@@ -82,14 +83,16 @@ class ImageFinder:
 def _index_of(paths: Iterable[Path]) -> Index:
     index = defaultdict(list)
     for path in paths:
-        index[_folded(path.name)].append(path)
+        for depth in range(min(INDEXED_PARTS, len(path.parts))):
+            index[_folded("/".join(path.parts[-1 - depth :]))].append(path)
         index[_folded(path.stem) + ".*"].append(path)
     return dict(index)
 
 
 def _look_up(index: Index, name: str) -> list[Path]:
-    key = _folded("".join(name_parts(name)[-1:]))
-    return index.get(key) or index.get(key + ".*", [])
+    parts = name_parts(_folded(name))
+    keys = [*("/".join(parts[-depth:]) for depth in range(INDEXED_PARTS, 0, -1)), "".join(parts[-1:]) + ".*"]
+    return next((index[key] for key in keys if key in index), [])
 
 
 def is_file(path: Path) -> bool:

@@ -30,7 +30,7 @@ class Shape(Record):
 
     @property
     def kind(self) -> str:
-        return (self.shape_type or "polygon").lower()
+        return (self.shape_type or "polygon").strip().lower()
 
     def extremes(self) -> Polygon:
         """Points whose bounding box is the shape's. None for a shape without an area."""

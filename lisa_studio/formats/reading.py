@@ -1,6 +1,7 @@
 """What every reader shares: a format's module only says what its files say, as drafts."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,7 +54,8 @@ class Draft:
         name = clean_name(class_name or "")
         ignore = ignore or name == IGNORE_CLASS
         kept_name = None if ignore and name in ("", IGNORE_CLASS) else name or DEFAULT_CLASS
-        values = {key: value for raw, value in (attributes or {}).items() if (key := clean_name(raw)) and value != ""}
+        pairs = ((clean_name(key), _clean_value(value)) for key, value in (attributes or {}).items())
+        values = {key: value for key, value in pairs if key and value != ""}
         polygons = tuple(polygon for polygon in outline if len(polygon) >= 3)
         self.labels.append(Label(kept_name, box, values, polygons, ignore))
 
@@ -61,6 +63,12 @@ class Draft:
         """Something of that class is there without a box, so the image must not give the class negatives."""
         self.skipped.append(f"Skipped shapes of the kind {shape[:20]!r}, which have no box")
         self.unfinished.add(clean_name(class_name or ""))
+
+
+def _clean_value(value: Value) -> Value:
+    if isinstance(value, str):
+        return clean_name(value)
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
 
 
 class Notes:
@@ -101,6 +109,7 @@ class Reading:
     """The source describes only some of the images in their folder."""
     root: Path = field(init=False)
     """The data set's own folder."""
+    _spellings: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.is_part = not self.source.is_dir()
@@ -126,6 +135,10 @@ class Reading:
         if name not in self.classes and name != IGNORE_CLASS:
             if len(self.classes) >= MAX_CLASSES:
                 raise UserError(f"{self.source} has more than {MAX_CLASSES:,} classes. Import the ones you need.")
+            if (twin := self._spellings.setdefault(_plain_spelling(name), name)) != name:
+                self.notes.add(
+                    "Classes spelled almost like another, kept apart until you merge them", f"{name} and {twin}"
+                )
             taken = {known.id for known in self.classes.values()}
             if category_id is None or category_id in taken or abs(category_id) >= 2**53:
                 category_id = max(taken, default=0) + 1
@@ -136,3 +149,7 @@ class Reading:
         """From the nearest folder of the data set with a name like `test` or `val2017`."""
         names = folder.relative_to(self.root.parent).parts if folder.is_relative_to(self.root) else (folder.name,)
         return next(filter(None, map(split_of_folder, reversed(names))), None)
+
+
+def _plain_spelling(name: str) -> str:
+    return re.sub(r"[\s._-]", "", unicodedata.normalize("NFKC", name)).casefold()

@@ -11,7 +11,7 @@ from lisa_studio.formats import coco, csv, cvat, dlib, labelme, opencv, voc, yol
 from lisa_studio.formats.assembly import assemble
 from lisa_studio.formats.images import list_files
 from lisa_studio.formats.labels import LabelSet
-from lisa_studio.formats.parsing import BadLabels, first_line, head
+from lisa_studio.formats.parsing import HEAD_LETTERS, BadLabels, first_line, head
 from lisa_studio.formats.reading import Reading
 from lisa_studio.formats.splits import split_named
 from lisa_studio.formats.writing import Files
@@ -122,6 +122,8 @@ def _files_by_format(source: Path) -> dict[str, list[Path]]:
     for path, name in recognised.items():
         if name := name or usual.get((path.parent, path.suffix)):
             found[name].append(path)
+    if len(found) > 1 and all(map(yolo.is_settings, found.get("yolo", ()))):  # other tools keep lists of classes too
+        found.pop("yolo", None)
     return dict(found)
 
 
@@ -131,7 +133,9 @@ def _recognise(path: Path) -> str | None:
     if suffix == ".json":
         if re.search(r'"(shapes|imagePath|imageData)"\s*:', start):
             return "labelme"
-        return "coco" if re.search(r'"(images|annotations|categories|licenses)"\s*:\s*\[', start) else None
+        # Some tools write a short list of categories beside labels of another format.
+        keys = "images|annotations" + ("|categories|licenses" if len(start) == HEAD_LETTERS else "")
+        return "coco" if re.search(rf'"({keys})"\s*:\s*\[', start) else None
     if suffix == ".xml":
         root = re.search(r"<(annotations?|dataset)[\s>/]", start)
         return _XML_ROOTS[root[1]] if root else None

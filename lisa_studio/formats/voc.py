@@ -5,14 +5,24 @@ from pathlib import Path, PureWindowsPath
 from xml.etree.ElementTree import Element
 
 from lisa_studio.engine.boxes import Box
+from lisa_studio.errors import UserError
 from lisa_studio.formats.images import is_image
 from lisa_studio.formats.labels import LabelledImage, LabelSet, Split
-from lisa_studio.formats.parsing import is_true, number, read_bytes, read_lines, read_xml, stated_size, typed
+from lisa_studio.formats.parsing import (
+    first_line,
+    is_true,
+    number,
+    read_lines,
+    read_xml,
+    stated_size,
+    typed,
+)
 from lisa_studio.formats.reading import IGNORE_CLASS, Draft, Reading
 from lisa_studio.formats.splits import SPLIT_NAMES
 from lisa_studio.formats.writing import Files, add_fields, copy_of, element, flat_names, xml_text
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
+BLANK_BYTES = 100
 
 
 def is_split_list(path: Path) -> bool:
@@ -24,6 +34,8 @@ def read(reading: Reading) -> None:
     if is_split_list(reading.source):
         reading.root = reading.source.parents[2]
         files = [reading.root / "Annotations" / f"{name}.xml" for name in _listed(reading.source)]
+    if files == [reading.source] and not first_line(reading.source):  # only among others is it a background
+        raise UserError(f"{reading.source} is empty. Export it again.")
     splits = {folder: _splits(folder.parent) for folder in {path.parent for path in files}}
     reading.read_each(files, lambda path: [_draft(path, splits[path.parent].get(path.stem))])
 
@@ -40,7 +52,7 @@ def _splits(dataset: Path) -> dict[str, Split]:
 
 def _draft(path: Path, split: Split | None) -> Draft:
     beside = [folder for name in ("JPEGImages", "images") if (folder := path.parent.parent / name).is_dir()]
-    if path.stat().st_size < 10 and not read_bytes(path).strip():
+    if path.stat().st_size < BLANK_BYTES and not first_line(path):
         return Draft(path.stem, path, split=split, beside=[path.parent, *beside])
     root = read_xml(path, "annotation")
     stated = (root.findtext("filename") or "").strip() or path.stem

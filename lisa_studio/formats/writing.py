@@ -74,5 +74,5 @@ def flat_names(images: Sequence[LabelledImage]) -> list[tuple[LabelledImage, Pat
 
 
 def copy_of(image: LabelledImage, target: Path) -> Files:
-    if not image.missing:
+    if not image.missing and is_image(image.path):  # a label file may name any file at all as its image
         yield target, image.path

@@ -153,7 +153,7 @@ def _add(draft: Draft, line: str, place: str, names: dict[int, str], has_keypoin
         raise BadLabels(f"{place} ends with a score, so these are a model's results and not labels")
     if len(values) < 4 or len(values) % 2:
         raise BadLabels(f"{place} is not a class number followed by x y w h, or by a polygon")
-    if max(map(abs, values)) > MAX_FRACTION:
+    if (min(values[2:]) if len(values) == 4 else max(values)) > MAX_FRACTION:
         raise BadLabels(f"{place} is in pixels. Divide by the image's width and height")
     name = names.get(int(index), str(int(index)))
     if len(values) == 4:

@@ -9,7 +9,7 @@ from lisa_studio.formats.images import write_image
 from lisa_studio.formats.video import read_frames, video_info
 from lisa_studio.progress import Progress, silent
 from lisa_studio.project import Project
-from lisa_studio.project.file_state import FileState, look_at
+from lisa_studio.project.file_state import digest_of
 
 DIGEST_LETTERS = 6
 
@@ -20,7 +20,7 @@ def add_video_frames(project: Project, video: Path, every: int, progress: Progre
         raise UserError("The step between frames must be 1 or more.")
     total = max(1, video_info(video).frames)
     # Named by content too: cameras reuse names, and the same video added again must find its frames.
-    group = f"{safe_name(video.stem)}-{look_at(video, FileState(), labelled=False).digest[:DIGEST_LETTERS]}"
+    group = f"{safe_name(video.stem)}-{digest_of(video)[:DIGEST_LETTERS]}"
     paths = []
     for number, frame in zip(count(0, every), read_frames(video, every), strict=False):
         progress("Saving frames", min(1, number / total))

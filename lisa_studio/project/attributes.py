@@ -14,11 +14,11 @@ SELECT_ATTRIBUTES = "SELECT name, kind FROM attributes ORDER BY id"
 
 def encode_attributes(values: Mapping[str, Value], kinds: Mapping[str, AttributeKind]) -> str | None:
     checked = {name: _checked(name, value, kinds[name]) for name, value in values.items()}
-    return json.dumps(checked) if checked else None
+    return json.dumps(checked, default=float) if checked else None
 
 
 def _checked(name: str, value: Value, kind: AttributeKind) -> Value:
-    if kind == "category":
+    if kind == "category" and isinstance(value, str | int):
         return value
     try:
         number = float(value) if isinstance(value, str | bool) else value

@@ -35,8 +35,9 @@ class RowChange(NamedTuple):
     before: tuple[Any, ...] | None
     after: tuple[Any, ...] | None
 
-    def inverse(self) -> "RowChange":
-        return RowChange(self.table, self.after, self.before)
+    def kind(self) -> tuple[str, bool, bool]:
+        """The table, and whether the row was there before and after."""
+        return self.table, self.before is not None, self.after is not None
 
 
 # For each watched table: its topic, and the column that names the image.

@@ -1,9 +1,12 @@
 """Opening `project.db`, and saying plainly what is wrong when it cannot be read or written."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+
+import numpy as np
 
 from lisa_studio.errors import UserError
 from lisa_studio.formats.files import atomic_path
@@ -19,6 +22,8 @@ _REMEDIES = {
     sqlite3.SQLITE_BUSY: "another program holds it. Try again when that has finished",
     sqlite3.SQLITE_IOERR: "the disk failed or is full. Check the drive",
 }
+
+sqlite3.register_adapter(np.int64, int)  # an id from an array would otherwise match no row, in silence
 
 
 class DamagedProject(UserError):
@@ -85,6 +90,8 @@ def _is_sound(connection: sqlite3.Connection) -> bool:
         fresh.executescript(SCHEMA)
         expected = set(fresh.execute(tables))
     try:
+        for texts in connection.execute("SELECT settings, summary FROM runs").fetchall():
+            list(map(json.loads, texts))  # they may hold NaN, which SQLite's own check of JSON refuses
         return (
             connection.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
             and expected <= set(connection.execute(tables))
@@ -92,7 +99,7 @@ def _is_sound(connection: sqlite3.Connection) -> bool:
             and not any(connection.execute(query).fetchone() for query in IMPOSSIBLE_ROWS)
             and all(connection.execute(query).fetchall() for query in ALL_TEXT)
         )
-    except sqlite3.OperationalError as error:
+    except (sqlite3.OperationalError, ValueError, TypeError) as error:
         if getattr(error, "sqlite_errorcode", 0) & 0xFF in _REMEDIES:
             raise
         return False

@@ -1,6 +1,7 @@
 """Noticing that an image's file has gone, or has been replaced by another."""
 
 import hashlib
+import stat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +29,8 @@ def look_at(path: Path, known: FileState, labelled: bool) -> FileState:
     """The state of the file now. A copy or a touch changes the stamp, but not the digest."""
     try:
         status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            return known._replace(missing=True)
         stamp = f"{status.st_size}:{status.st_mtime_ns}"
         if stamp == known.stamp:
             return known._replace(missing=False)
@@ -42,9 +45,9 @@ def look_at(path: Path, known: FileState, labelled: bool) -> FileState:
     return FileState(*size, stamp, digest, False, bool(known.needs_review) or (replaced and labelled))
 
 
-def holds(path: Path, known: FileState) -> bool:
-    """Whether `path` has the content that was known."""
-    return look_at(path, FileState(), labelled=False).digest == known.digest
+def digest_of(path: Path) -> str:
+    """Empty if the file cannot be read."""
+    return look_at(path, FileState(), labelled=False).digest
 
 
 def _digest(path: Path, length: int) -> str:

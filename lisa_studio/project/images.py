@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from lisa_studio.errors import UserError
 from lisa_studio.formats.files import absolute, natural_key, relative_name
-from lisa_studio.formats.finder import ImageFinder, common_folders, is_file
 from lisa_studio.formats.images import is_image, list_images
 from lisa_studio.formats.labels import Split
 from lisa_studio.formats.parsing import counted
 from lisa_studio.progress import Progress, silent
 from lisa_studio.project.classes import class_id, completeness_reader, including, without
-from lisa_studio.project.file_state import FileState, holds, look_at
+from lisa_studio.project.file_state import FileState, look_at
 from lisa_studio.project.label_rows import place_fractions
+from lisa_studio.project.relinking import find_moved
 from lisa_studio.project.store import Store
 
 SELECT_IMAGES = """
@@ -162,17 +162,8 @@ class Images:
         """Look in `folder` and below for the images that are missing. Returns how many were found."""
         if not folder.is_dir():
             raise UserError(f"{folder} is not a folder. Check the path.")
-        paths = {row: absolute(self._store.folder / row.file_name) for row in self._rows()}
-        finder, taken = ImageFinder([folder.resolve()]), {path for path in paths.values() if is_file(path)}
-        claims = defaultdict(list)
-        for row in (row for row, path in paths.items() if path not in taken):
-            candidates = [path for path in finder.namesakes(row.file_name) if path not in taken]
-            same = [path for path in candidates if row.file.digest and holds(path, row.file)]
-            if path := finder.closest(row.file_name, same or candidates):
-                claims[path].append(((bool(same), common_folders(row.file_name, path)), row.id))
-        # A file that several images could be goes to the best fit, or to none.
-        ranked = {path: sorted(rivals, reverse=True) for path, rivals in claims.items()}
-        found = {best[1]: path for path, (best, *rest) in ranked.items() if not rest or rest[0][0] < best[0]}
+        known = {row.id: (absolute(self._store.folder / row.file_name), row.file.digest) for row in self._rows()}
+        found = find_moved(known, folder.resolve())
         self.set_paths(found)
         return len(found)
 

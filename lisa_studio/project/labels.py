@@ -4,11 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import compress
+from itertools import chain, compress
 
 from lisa_studio.engine.boxes import Box, ious
 from lisa_studio.errors import UserError
-from lisa_studio.formats.labels import Label, Value, attribute_kinds
+from lisa_studio.formats.labels import Label, Value, attribute_kinds, clean_name
 from lisa_studio.project.attributes import Attributes, encode_attributes
 from lisa_studio.project.classes import class_id
 from lisa_studio.project.images import Images
@@ -71,7 +71,7 @@ class Labels:
         with self._store.edit("Set attribute"):
             changed = []
             for label in map(self.get, label_ids):
-                values = {**label.attributes, name: value}
+                values = {**label.attributes, clean_name(name): value}
                 changed.append(replace(label, attributes={k: v for k, v in values.items() if v is not None}))
             self.update(changed)
 
@@ -110,7 +110,11 @@ class Labels:
         class_ids = {name: None if name is None else class_id(self._store, name) for name in names}
         rows = []
         for label in labels:
-            if not (all(map(math.isfinite, label.box)) and label.box.w > 0 and label.box.h > 0):
+            if not (
+                all(map(math.isfinite, chain(label.box, *chain(*label.outline))))
+                and label.box.w > 0
+                and label.box.h > 0
+            ):
                 raise UserError("A box needs a width and a height above zero.")
             if label.class_name is None and not label.ignore:
                 raise UserError("An object needs a class. Add one first.")

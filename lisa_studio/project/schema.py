@@ -92,7 +92,7 @@ IMPOSSIBLE_ROWS = (
         AND typeof(h) = 'real' AND json_valid(ifnull(attributes, '0')) AND json_valid(ifnull(outline, '0')))""",
     "SELECT 1 FROM images WHERE split NOT IN ('train', 'val', 'test') OR typeof(file_name) != 'text'",
     "SELECT 1 FROM attributes WHERE kind NOT IN ('category', 'number', 'angle')",
-    "SELECT 1 FROM runs WHERE NOT (json_valid(settings) AND json_valid(summary)) OR datetime(created) IS NULL",
+    "SELECT 1 FROM runs WHERE datetime(created) IS NULL",
 )
 # Reading these fails if any of the text is no longer UTF-8.
 ALL_TEXT = (
@@ -100,6 +100,8 @@ ALL_TEXT = (
     "SELECT group_concat(file_name), group_concat(video), group_concat(complete) FROM images",
     "SELECT group_concat(name), group_concat(colour) FROM classes",
     "SELECT group_concat(name) FROM attributes",
+    "SELECT group_concat(origin), group_concat(digests) FROM imported",
+    "SELECT group_concat(name) FROM imported_classes",
     "SELECT group_concat(stamp || digest) FROM files",
     "SELECT group_concat(name || class_name || state || settings || summary) FROM runs",
 )

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -80,8 +81,8 @@ class Store:
                 return None
             try:
                 with self._transaction() as rows:
-                    for row in reversed(source[-1].rows):
-                        self._apply(row.inverse())
+                    for _, alike in groupby(reversed(source[-1].rows), RowChange.kind):
+                        self._take_back(list(alike))
             except sqlite3.IntegrityError as error:
                 name = source.pop().name
                 raise UserError(
@@ -124,16 +125,20 @@ class Store:
                 self._editing_thread = None
                 self._writer.rollback()
 
-    def _apply(self, row: RowChange) -> None:
-        columns = self._columns[row.table]
-        if row.before:
-            unchanged = " AND ".join(f"{column} IS ?" for column in columns)
-            removal = f"DELETE FROM {row.table} WHERE {unchanged}"
-            assignment = f"UPDATE {row.table} SET ({', '.join(columns)}) = ({marks(columns)}) WHERE {unchanged}"
-            if not self._writer.execute(assignment if row.after else removal, (row.after or ()) + row.before).rowcount:
-                raise sqlite3.IntegrityError("the row is no longer as this step left it")
-        elif row.after:
-            self._writer.execute(f"INSERT INTO {row.table} VALUES ({marks(columns)})", row.after)
+    def _take_back(self, rows: list[RowChange]) -> None:
+        """For changes of one kind to one table. Each row must still be as the change left it."""
+        table, existed, exists = rows[0].kind()
+        columns = self._columns[table]
+        unchanged = " AND ".join(f"{column} IS ?" for column in columns)
+        if not exists:
+            sql = f"INSERT INTO {table} VALUES ({marks(columns)})"
+        elif existed:
+            sql = f"UPDATE {table} SET ({', '.join(columns)}) = ({marks(columns)}) WHERE {unchanged}"
+        else:
+            sql = f"DELETE FROM {table} WHERE {unchanged}"
+        values = ((row.before or ()) + (row.after or ()) for row in rows)
+        if self._writer.executemany(sql, values).rowcount != len(rows):
+            raise sqlite3.IntegrityError("a row has changed since")
 
     def _watch(self, table: str) -> None:
         columns = self._columns[table] = [row[1] for row in self._writer.execute(f"PRAGMA table_info({table})")]

@@ -162,8 +162,28 @@ def test_csv_as_people_save_it(folder, text):
 
 
 @pytest.mark.parametrize(
-    ("row", "cause"), [('a.jpg,cat,1,2,"1,234",4', "thousands"), ("a.jpg,cat,1,2", "xmax on line 2")]
+    ("row", "cause"),
+    [
+        ('a.jpg,cat,1,2,"1,234",4', "thousands"),
+        ('a.jpg,cat,1,"2,5",1.234,4', "thousands"),
+        ("a.jpg,cat,1,2", "xmax on line 2"),
+        ("Total,,1,2,3,4", "line 2 has no class"),
+    ],
 )
 def test_csv_that_is_ambiguous_or_short_is_refused(folder, row, cause):
     with pytest.raises(UserError, match=cause):
         read(text_file(folder / "a.csv", f"filename,class,xmin,ymin,xmax,ymax\n{row}"))
+
+
+def test_near_twins_among_classes_are_pointed_out_and_values_tidied(folder):
+    rows = ["filename,class,xmin,ymin,xmax,ymax,who", "a.jpg,cat,1,2,3,4,Tom\xa0Lee", "a.jpg,CAT.,1,2,3,4,Tom Lee"]
+    labels = read(text_file(folder / "a.csv", "\n".join(rows)))
+    assert "CAT. and cat" in labels.notes[0]
+    assert {label.attributes["who"] for label in labels.images[0].labels} == {"Tom Lee"}
+
+
+@pytest.mark.parametrize(("name", "text"), [("notes.json", '{"categories": [{"id": 0}]}'), ("classes.txt", "cat")])
+def test_a_list_of_classes_does_not_decide_the_format(folder, name, text):
+    text_file(folder / name, text)
+    text_file(folder / "a.csv", "filename,class,xmin,ymin,xmax,ymax\na.jpg,cat,10,20,40,60")
+    assert boxes(read(folder)) == {"a": [BOX]}

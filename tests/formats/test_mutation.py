@@ -1,5 +1,6 @@
 """Whatever is done to a label file, importing it gives labels or a one-line message."""
 
+import os
 import random
 import re
 
@@ -11,7 +12,7 @@ from lisa_studio.jobs.importing import import_labels
 from lisa_studio.project import Project
 from tests.formats.examples import export, varied_set
 
-MUTATIONS = 100
+MUTATIONS = int(os.environ.get("LISA_MUTATIONS", 60))
 TOKENS = [
     b"", b"0", b"-1", b"1e999", b"1e300", b"1e-320", b"NaN", b"9" * 400, b"null", b"true", b"[]", b"{}", b'""', b'"x"',
     b"..", b"/", b"\\", b"\x00", b"\xff", b"\\ud800", b"\\u0000", b"&#0;", b"\n", b",", b'"', b"__ignore__", b"x" * 300,

@@ -134,6 +134,7 @@ def test_a_whole_number_may_have_a_point(tmp_path):
         ("a.yaml", "names: " + "[" * 10_000, "nested"),
         ("a.csv", "one,two\n1,2", "header"),
         ("a.dat", "a.jpg 2 1 2 3 4", "announces 2 boxes"),
+        ("a.xml", "", "empty"),
         ("a.docx", "", "known format"),
     ],
     ids=lambda value: value[:12],

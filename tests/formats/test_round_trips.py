@@ -60,7 +60,7 @@ def test_a_format_gives_back_what_it_promises_to_hold(tmp_path_factory, name, co
         classes=classes,
     )
     recognised, back = read_labels(export(labels, name, folder / "out"))
-    assert (recognised, back.notes) == (name, ())
+    assert (recognised, back.unreadable) == (name, ())
     tolerance = 1e-5 if "fractions" in FORMATS[name].holds else 1
     expected = {
         stem: (split, [(*rest, pytest.approx(box, abs=tolerance)) for *rest, box in found])

@@ -121,3 +121,10 @@ def test_opening_data_changes_nothing(project, tmp_path):
     before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
     assert boxes(open_data(project.folder)) == boxes(open_data(source)) == boxes(labels)
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == before
+
+
+def test_a_label_file_cannot_carry_other_files_into_an_export(project, tmp_path):
+    text_file(tmp_path / "diary.md", "private")
+    import_labels(coco_file(tmp_path / "a.json", {"diary.md": [BOX]}), project)
+    out = export(project.snapshot(), "voc", tmp_path / "out")
+    assert not any(b"private" in path.read_bytes() for path in out.rglob("*") if path.is_file())

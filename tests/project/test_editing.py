@@ -144,6 +144,12 @@ def test_undo_never_takes_back_another_windows_work(project):
     assert project.labels.on(1) == [moved]
 
 
+def test_a_summary_with_nan_is_not_taken_for_damage(project):
+    project.runs.update(project.runs.add("cat", {}).id, loss=float("nan"))
+    with Project(project.folder) as reopened:
+        assert np.isnan(reopened.runs.get(np.int64(1)).summary["loss"])
+
+
 def test_runs_follow_their_class_and_take_their_folder_with_them(project):
     run = project.runs.add("cat", {"seed": 1})
     project.labels.add(1, [replace(CAT, score=0.5, attributes={"old": True, "age": 1})])

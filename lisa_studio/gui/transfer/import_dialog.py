@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 from lisa_studio.formats.registry import CROPS, FORMATS
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.transfer.fields import PathField, ReportDialog
-from lisa_studio.gui.widgets.controls import column
+from lisa_studio.gui.widgets.controls import column, panel
 from lisa_studio.gui.widgets.text import counted
 from lisa_studio.jobs.importing import CROPS_TITLE, Preview, apply_import, preview_import
 from lisa_studio.progress import Progress
@@ -45,7 +45,9 @@ class ImportDialog(ReportDialog):
         form.addRow("&Class", self.class_name)
         form.addRow("&Project", self.destination)
         form.setRowVisible(self.destination, self._project is None)
-        self.setLayout(column(form, self.report, self.busy, self.buttons, margin=14, spacing=10))
+        form.setContentsMargins(0, 0, 0, 0)
+        self._inputs = panel(form)
+        self.setLayout(column(self._inputs, self.report, self.busy, self.buttons, margin=14, spacing=10))
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._read)
         if source:
@@ -61,8 +63,10 @@ class ImportDialog(ReportDialog):
         preview, folder = self._preview, self.destination.path or self._usual_destination()
         if preview and folder:
             work = partial(_apply, preview, self._project, folder)
-            self._session.tasks.start(work, partial(_arrive, self._session), title="Importing")
-            self.accept()
+            # The dialog stays until the end: an edit made meanwhile would have to wait for the import.
+            self.say("Importing…", busy=True)
+            self._inputs.setEnabled(False)
+            self._session.tasks.start(work, self._arrive, title="Importing", key=self, on_error=self._fail)
 
     def done(self, result: int) -> None:
         self._pause.stop()
@@ -103,6 +107,17 @@ class ImportDialog(ReportDialog):
         findings = "\n".join(f"{heading}\t{value}" for heading, value in preview.findings())
         self.say(findings, *preview.labels.notes, f"Importing adds {_amount(preview.effect)}.", ready=True)
 
+    def _arrive(self, result: tuple[Project, Merged]) -> None:
+        project, added = result
+        self.accept()
+        if project is self._project or self._session.set_project(project):
+            self._session.go("label")
+            self._session.note(f"Imported {_amount(added)}. Ctrl+Z takes it back.")
+
+    def _fail(self, message: str) -> None:
+        self._inputs.setEnabled(True)
+        self.say(message, ready=True)
+
 
 def _apply(preview: Preview, project: Project | None, folder: Path, progress: Progress) -> tuple[Project, Merged]:
     with ExitStack() as on_failure:
@@ -110,13 +125,6 @@ def _apply(preview: Preview, project: Project | None, folder: Path, progress: Pr
         added = apply_import(preview, project, progress)
         on_failure.pop_all()
     return project, added
-
-
-def _arrive(session: Session, result: tuple[Project, Merged]) -> None:
-    project, added = result
-    if (session.has_project and session.project is project) or session.set_project(project):
-        session.go("label")
-        session.note(f"Imported {_amount(added)}. Ctrl+Z takes it back.")
 
 
 def _amount(added: Merged) -> str:

@@ -1,0 +1,70 @@
+"""How import and export grow with ten times the boxes: `python -m benchmarks.transfer`."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from benchmarks.processes import Cost, studio
+from benchmarks.tables import markdown
+from lisa_studio.formats.images import write_image
+from lisa_studio.formats.registry import FORMATS
+
+GROWTH = 10
+BOXES_PER_IMAGE = 10
+CLASSES = 3
+WIDTH, HEIGHT = 640, 480
+
+
+def make_project(folder: Path, boxes: int) -> Path:
+    """Written line by line and imported by another process, since a child's peak memory starts at its parent's."""
+    write_image(original := folder / "blank.png", np.zeros((HEIGHT, WIDTH), np.uint8))
+    random = np.random.default_rng(0)
+    with (folder / "labels.csv").open("w") as table:
+        print("filename,class,xmin,ymin,xmax,ymax", file=table)
+        for image in range(boxes // BOXES_PER_IMAGE):
+            os.link(original, folder / f"{image}.png")
+            for index, (x, y) in enumerate(random.uniform(0, HEIGHT - 50, (BOXES_PER_IMAGE, 2))):
+                print(f"{image}.png,class {index % CLASSES},{x:.2f},{y:.2f},{x + 40:.2f},{y + 40:.2f}", file=table)
+    studio("import", folder / "labels.csv", folder / "project")
+    return folder / "project"
+
+
+def there_and_back(project: Path, name: str) -> dict[str, Cost]:
+    out = project.with_name(name)
+    return {
+        "export": studio("export", project, out, "--format", name),
+        "import": studio("import", out, project.with_name(f"{name}-project")),
+    }
+
+
+def main(
+    boxes: Annotated[int, typer.Option(help="The smaller number of boxes.")] = 20_000,
+    only: Annotated[list[str] | None, typer.Option(metavar="FORMAT")] = None,
+) -> None:
+    rows = []
+    with TemporaryDirectory() as scratch:
+        projects = [make_project(Path(scratch, str(count)), count) for count in (boxes, GROWTH * boxes)]
+        for name in only or FORMATS:
+            few, many = (there_and_back(project, name) for project in projects)
+            for command, large in many.items():
+                small = few[command]
+                rows.append(
+                    {
+                        "format": name,
+                        "command": command,
+                        "CPU seconds": f"{small.cpu_seconds:.1f}, {large.cpu_seconds:.1f}",
+                        "CPU ratio": f"{large.cpu_seconds / small.cpu_seconds:.1f}",
+                        "time ratio": f"{large.seconds / small.seconds:.1f}",
+                        "peak MB": f"{small.megabytes:.0f}, {large.megabytes:.0f}",
+                        "memory ratio": f"{large.megabytes / small.megabytes:.1f}",
+                    }
+                )
+    print(markdown(rows))
+
+
+if __name__ == "__main__":
+    typer.run(main)
