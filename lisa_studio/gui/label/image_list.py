@@ -88,6 +88,13 @@ class ImageList(QWidget):
         self.progress_text.setText(f"{complete:,} of {len(entries):,} complete")
         self.view.viewport().update()
 
+    def _remove(self, image_ids: list[int]) -> None:
+        """Go on from the image after them."""
+        after = self._index.shown[self._index.row_of[image_ids[-1]] + 1 :]
+        if after:
+            self._session.set_image(after[0])
+        self._session.project.images.remove(image_ids)
+
     def _show_menu(self, position: QPoint) -> None:
         images, name = self._session.project.images, self._session.class_name
         ids = [self._index.shown[row] for row in sorted(index.row() for index in self.view.selectedIndexes())]
@@ -105,5 +112,5 @@ class ImageList(QWidget):
             menu.addAction("Keep every fifth for testing", lambda: images.set_split(fifth, "test"))
         menu.addAction("Use for training", lambda: images.set_split(ids, "train"))
         menu.addSeparator()
-        menu.addAction(f"Remove {counted(len(ids), 'image')} from the project", lambda: images.remove(ids))
+        menu.addAction(f"Remove {counted(len(ids), 'image')} from the project", lambda: self._remove(ids))
         menu.popup(self.view.viewport().mapToGlobal(position))

@@ -5,7 +5,7 @@ from PySide6.QtGui import QPainter, QPen, QTransform
 
 from lisa_studio.gui.theme import shades
 from lisa_studio.gui.widgets.image_view import ImageView
-from lisa_studio.gui.widgets.overlay import paint_overlays
+from lisa_studio.gui.widgets.overlay import Overlay, paint_overlays
 
 _SIDE = 170  # px
 _INSET = 10
@@ -13,7 +13,7 @@ _POWER = 3
 _MIN_ZOOM = 2
 
 
-def loupe_frame(view: ImageView, point: QPointF) -> QRectF:
+def _frame(view: ImageView, point: QPointF) -> QRectF:
     """The top right corner of the view, unless that is where the work is."""
     frame = QRectF(view.width() - _SIDE - _INSET, _INSET, _SIDE, _SIDE)
     if frame.adjusted(-_SIDE / 2, -_INSET, _INSET, _SIDE / 2).contains(view.to_view.map(point)):
@@ -21,9 +21,9 @@ def loupe_frame(view: ImageView, point: QPointF) -> QRectF:
     return frame
 
 
-def paint_loupe(painter: QPainter, view: ImageView, point: QPointF) -> None:
+def paint_loupe(painter: QPainter, view: ImageView, point: QPointF, overlays: list[Overlay]) -> None:
     assert view.picture
-    frame, zoom = loupe_frame(view, point), max(_MIN_ZOOM, _POWER * view.zoom)
+    frame, zoom = _frame(view, point), max(_MIN_ZOOM, _POWER * view.zoom)
     offset = frame.center() - point * zoom
     magnify = QTransform(zoom, 0, 0, zoom, offset.x(), offset.y())
     painter.save()
@@ -32,7 +32,7 @@ def paint_loupe(painter: QPainter, view: ImageView, point: QPointF) -> None:
     painter.setTransform(magnify)
     view.picture.paint(painter, magnify.inverted()[0].mapRect(frame), view.tone)
     painter.resetTransform()
-    paint_overlays(painter, view.overlays, magnify, frame, captions=False)
+    paint_overlays(painter, overlays, magnify, frame, captions=False)
     painter.restore()
     painter.setPen(QPen(Qt.GlobalColor.white, 1.5))
     painter.drawRect(frame)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import ClassVar
 
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
 from lisa_studio.engine.boxes import Box, ious
@@ -68,10 +68,10 @@ class LabelWorkspace(Workspace):
         )
         self.setLayout(column(self.empty))
         self._connect()
-        session.tasks.start(session.project.images.check_files)
 
     def _connect(self) -> None:
         self.index.updated.connect(self._show_emptiness)
+        self.index.updated.connect(self._check_files, Qt.ConnectionType.SingleShotConnection)
         self.assistant.detections_changed.connect(self.page.canvas.set_detections)
         self.audit_panel.current_changed.connect(self._show_finding)
         self.page.canvas.menu_requested.connect(self._show_overlay_menu)
@@ -172,6 +172,10 @@ class LabelWorkspace(Workspace):
 
     def _focus_view(self) -> None:
         (self.gallery.grid if self.pool.whole_class else self.page.canvas).setFocus()
+
+    def _check_files(self) -> None:
+        """Flag missing and replaced files. It waits for the list, which it would slow."""
+        self.session.tasks.start(self.session.project.images.check_files, on_error=self.session.note)
 
     def _show_emptiness(self) -> None:
         if self.index.entries:

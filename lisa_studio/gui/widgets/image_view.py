@@ -48,6 +48,7 @@ class ImageView(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(120, 90)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
     def set_image(self, image: np.ndarray | Picture | None, *, keep_view: bool = False) -> None:
         self.picture = Picture(image) if isinstance(image, np.ndarray) else image
@@ -95,15 +96,20 @@ class ImageView(QWidget):
     def paint_over(self, painter: QPainter) -> None:
         """Draw on top of the image and its boxes. The painter works in the view's pixels; see `to_view`."""
 
+    def paint_backdrop(self, painter: QPainter) -> None:
+        """Draw the image and its boxes."""
+        view = QRectF(self.rect())
+        painter.fillRect(view, shades().canvas)
+        if self.picture:
+            painter.setTransform(self.to_view)
+            self.picture.paint(painter, QRectF(self.to_image(view.topLeft()), view.size() / self.zoom), self.tone)
+            painter.resetTransform()
+            paint_overlays(painter, self.overlays, self.to_view, view)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            view = QRectF(self.rect())
-            painter.fillRect(view, shades().canvas)
+            self.paint_backdrop(painter)
             if self.picture:
-                painter.setTransform(self.to_view)
-                self.picture.paint(painter, QRectF(self.to_image(view.topLeft()), view.size() / self.zoom), self.tone)
-                painter.resetTransform()
-                paint_overlays(painter, self.overlays, self.to_view, view)
                 self.paint_over(painter)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -1,8 +1,7 @@
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 
 from lisa_studio.gui.requests import StartTraining
 from lisa_studio.gui.shell.key_list import KeyList
@@ -20,8 +19,8 @@ def drop(window, settle):
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path) for path in paths])
         rest = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-        QApplication.sendEvent(window, QDragEnterEvent(QPoint(300, 300), *rest))
-        QApplication.sendEvent(window, QDropEvent(QPointF(300, 300), *rest))
+        assert window.acceptDrops()
+        window.dropEvent(QDropEvent(QPointF(300, 300), *rest))
         settle()
 
     return drop

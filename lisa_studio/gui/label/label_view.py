@@ -1,0 +1,108 @@
+"""Paints an image with its labels, what the model makes of it, and the aids for placing a box."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QImage, QPainter, QPixmap
+
+from lisa_studio.engine.boxes import Box
+from lisa_studio.formats.labels import Label
+from lisa_studio.gui.label.geometry import HANDLES, Point, handle_point
+from lisa_studio.gui.label.loupe import paint_loupe
+from lisa_studio.gui.label.painting import overlay_of, paint_grip, paint_outline
+from lisa_studio.gui.label.pool import Pool
+from lisa_studio.gui.session import Session
+from lisa_studio.gui.theme import Meaning, shades
+from lisa_studio.gui.widgets.image_view import ImageView
+from lisa_studio.gui.widgets.overlay import Overlay, paint_overlays
+
+_ONION_OPACITY = 0.5
+
+
+class LabelView(ImageView):
+    """What holds still is painted once and kept, so a drag costs the same among 500 boxes as among five."""
+
+    def __init__(self, session: Session, pool: Pool) -> None:
+        super().__init__()
+        self.session, self.pool = session, pool
+        self.loupe_point: Point | None = None
+        self.onion_skin: QImage | None = None
+        self._detections: Sequence[Box] = ()
+        self._hint: tuple[int, Box] | None = None
+        self._previewed: dict[int, Label] = {}
+        self._backdrop = QPixmap()
+        self._backdrop_shows: tuple | None = None
+        pool.changed.connect(self._show_labels)
+        pool.selection_changed.connect(self.update)
+        self._show_labels()
+
+    def set_tone(self, brightness: float, contrast: float) -> None:
+        """Both from -1 to 1. For display only."""
+        levels = (np.linspace(0, 1, 256) ** 3**-brightness - 0.5) * 4**contrast + 0.5
+        self.tone = np.round(255 * levels.clip(0, 1)).astype(np.uint8) if brightness or contrast else None
+        self._backdrop_shows = None
+        self.update()
+
+    def set_detections(self, boxes: Sequence[Box]) -> None:
+        self._detections = boxes
+        self._show_labels()
+
+    def set_hint(self, hint: tuple[int, Box] | None) -> None:
+        """A box to propose, after the id of its image."""
+        self._hint = hint
+        self._show_labels()
+
+    def preview(self, labels: list[Label], loupe_point: Point | None) -> None:
+        """Show these in place of the stored labels with the same ids."""
+        before, self._previewed, self.loupe_point = self._previewed, {label.id: label for label in labels}, loupe_point
+        if before.keys() != self._previewed.keys():
+            self._show_labels()
+        self.update()
+
+    def paint_backdrop(self, painter: QPainter) -> None:
+        ratio = self.devicePixelRatioF()
+        shows = self.picture, self.to_view, self.size(), ratio, shades()
+        if shows != self._backdrop_shows:
+            self._backdrop, self._backdrop_shows = QPixmap(self.size() * ratio), shows
+            self._backdrop.setDevicePixelRatio(ratio)
+            with QPainter(self._backdrop) as kept:
+                super().paint_backdrop(kept)
+                if self.picture:
+                    self._paint_outlines(kept, self.overlays)
+        painter.drawPixmap(0, 0, self._backdrop)
+
+    def paint_over(self, painter: QPainter) -> None:
+        to_view, edited = self.to_view, list(self._previewed.values()) or self.pool.selected
+        if self.onion_skin and len(edited) == 1 and edited[0].class_name == self.session.class_name:
+            painter.setOpacity(_ONION_OPACITY)
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(to_view.mapRect(QRectF(*edited[0].box)), self.onion_skin)
+            painter.setOpacity(1)
+        moving = [overlay_of(label, self.pool.classes) for label in self._previewed.values()]
+        paint_overlays(painter, moving, to_view, QRectF(self.rect()), captions=False)
+        self._paint_outlines(painter, moving)
+        handles = HANDLES if len(edited) == 1 else [handle for handle in HANDLES if all(handle)]
+        for label in edited:
+            for handle in handles:
+                paint_grip(painter, to_view.map(QPointF(*handle_point(label.box, handle))))
+        if self.loupe_point:
+            paint_loupe(painter, self, QPointF(*self.loupe_point), [*self.overlays, *moving])
+
+    def _paint_outlines(self, painter: QPainter, overlays: Sequence[Overlay]) -> None:
+        for overlay in overlays:
+            if isinstance(overlay.data, Label) and overlay.data.outline:
+                paint_outline(painter, overlay.data, overlay.tint, self.to_view)
+
+    def _show_labels(self) -> None:
+        pool = self.pool
+        if pool.whole_class:
+            return
+        taken = {label.box for label in pool.labels.values()}  # by suggestions, pending or accepted
+        hints = [self._hint[1]] if self._hint and self._hint[0] == self.session.image_id else []
+        self._backdrop_shows = None
+        self.set_overlays(
+            [Overlay(box, Meaning.ACCEPTED, thin=True) for box in self._detections if box not in taken]
+            + [overlay_of(label, pool.classes) for label in pool.labels.values() if label.id not in self._previewed]
+            + [Overlay(box, Meaning.SUGGESTION) for box in (*pool.moves.values(), *hints)]
+        )
