@@ -67,6 +67,8 @@ class MainWindow(QMainWindow):
                 self._built[entry.name] = entry.build(self.session)
                 self._pages.addWidget(self._built[entry.name])
             workspace = self._built[entry.name]
+        elif entry:
+            self.session.note(f"{entry.title} needs a project. Try the sample, or open a folder of images.")
         for other, action in self._rail_actions.items():
             action.setChecked(workspace is not None and other == name)
         if workspace is not self.current:
@@ -99,6 +101,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         self.session.settings.setValue("geometry", self.saveGeometry())
+        self.hide()  # a task may take a moment to notice that it is cancelled
         self._shut_workspaces()
         self.session.tasks.shut_down()
         self.session.set_project(None)

@@ -33,7 +33,9 @@ class Opener(QObject):
             self.open(Path(folder))
 
     def open(self, path: Path, then: Callable[[], object] | None = None) -> None:
-        """Open a project or a folder of images, go to Label, and call `then`."""
+        """Open a project or a folder of images, go to Label, and call `then`. A label file is offered for import."""
+        if path.is_file() and is_label_file(path):
+            return self.import_labels(path)
         on_error = partial(offer_backup, self._window, self._session, path, partial(self.open, path, then))
         self._open_with(lambda _: Project.open(path), f"Opening {path.name}", then, on_error)
 
