@@ -31,7 +31,7 @@ class Scanner:
     min_size: float | None = None
     max_size: float | None = None
     threads: int | None = None
-    _known: dict[str, Scanned] = field(default_factory=dict)
+    known: dict[str, Scanned] = field(default_factory=dict)  # by digest
 
     def scan(
         self, images: Sequence[LabelledImage], digests: Sequence[str], progress: Progress
@@ -48,7 +48,7 @@ class Scanner:
     def _scan_one(self, image: LabelledImage, digest: str) -> Scanned | UserError:
         if image.needs_review:
             return UserError(f"{image.path} is not the file that was labelled. Check its boxes first.")
-        if digest not in self._known:
+        if digest not in self.known:
             try:
                 pixels = read_image(image.path)
             except UserError as error:
@@ -56,5 +56,5 @@ class Scanner:
             cost, began = Cost(), time.perf_counter()
             sizes = self.min_size, self.max_size
             found = self.detector.detect(pixels, *sizes, threshold=EVERY_BOX, threads=1, cost=cost)
-            self._known[digest] = Scanned(found, cost, time.perf_counter() - began)
-        return self._known[digest]
+            self.known[digest] = Scanned(found, cost, time.perf_counter() - began)
+        return self.known[digest]

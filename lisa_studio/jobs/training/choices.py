@@ -1,7 +1,7 @@
 """Settings as one flat list of names, the way the command line and the window's forms offer them."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import ValidationError
@@ -18,7 +18,9 @@ FIELDS = TRAINING_FIELDS | Perturbation.model_fields
 
 def flat(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Dumped settings, with those of the perturbation beside the others."""
-    return {name: value for name, value in settings.items() if name != "perturbation"} | settings["perturbation"]
+    return {name: value for name, value in settings.items() if name != "perturbation"} | dict(
+        settings.get("perturbation", {})
+    )
 
 
 def with_values(settings: Settings, values: Mapping[str, Any]) -> Settings:
@@ -61,3 +63,10 @@ def describe_range(settings: Mapping[str, Any]) -> str:
         rotation, f"turns of up to {rotation:g}° either way"
     )
     return f"{turns}, {'with' if flip else 'without'} mirror images"
+
+
+def differences(several: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """For each of the dumped settings, its values of those on which they do not all agree."""
+    rows = [flat(settings) for settings in several]
+    varying = [name for name in FIELDS if len({row.get(name) for row in rows}) > 1]
+    return [{name: row[name] for name in varying if name in row} for row in rows]

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from lisa_studio.detector import Detector
@@ -91,3 +92,20 @@ def run_to_resume(project: Project, class_name: str | None) -> Run:
         if can_resume(run):
             return run
     raise UserError(f"{project.folder} has no unfinished run to resume. Train without --resume.")
+
+
+def set_threshold(project: Project, run: Run, threshold: float) -> None:
+    """Change the score under which the run's model drops boxes by default."""
+    detector = Detector.load(run.model_path)
+    detector.model = replace(detector.model, threshold=threshold)
+    detector.save(run.model_path)
+    project.runs.update(run.id)
+
+
+def add_backgrounds(project: Project, class_name: str, folder: Path) -> int:
+    """Add the images in `folder` as complete and empty, and count them. Those the project has stay as they are."""
+    known = {entry.id for entry in project.images.all()}
+    with project.step("Add backgrounds"):
+        added = set(project.images.add([folder])) - known
+        project.images.set_complete(added, [class_name])
+    return len(added)

@@ -69,7 +69,7 @@ def _require_same(folder: TrainingFolder, class_name: str | None, settings: Sett
     """A resumed training keeps its own settings, so asking for others is a mistake."""
     order = folder.order()
     began = flat(order.settings.model_dump()) | {"class": order.class_name}
-    asked = flat({"perturbation": {}} | settings.model_dump(exclude_unset=True))
+    asked = flat(settings.model_dump(exclude_unset=True))
     for name, value in (asked | {"class": class_name or order.class_name}).items():
         if value != began[name]:
             raise UserError(

@@ -21,7 +21,7 @@ def scored(detector, images, detections):
     digests = [str(image.id) for image in images]
     ranked = (sorted(found, key=lambda each: -each.score) for found in detections)
     known = {digest: Scanned(found, Cost(0.5), 1) for digest, found in zip(digests, ranked, strict=True)}
-    return score(Scanner(detector, _known=known), Selection("flag", Part.ALL, images, digests))
+    return score(Scanner(detector, known=known), Selection("flag", Part.ALL, images, digests))
 
 
 def random_case(seed, complete_share):

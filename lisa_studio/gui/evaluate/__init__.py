@@ -1,0 +1,1 @@
+"""The Evaluate workspace: how good a run is, and what it gets wrong."""

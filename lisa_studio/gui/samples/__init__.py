@@ -1,0 +1,1 @@
+"""The Samples workspace: what the trainer will be shown."""

@@ -1,0 +1,86 @@
+"""Perturbed copies of the objects, with the offsets that alignment must learn and the mean images."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QPoint, QPointF, QRectF
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QWidget
+
+from lisa_studio.gui.session import Session
+from lisa_studio.gui.theme import Meaning
+from lisa_studio.gui.widgets.box_menu import box_menu
+from lisa_studio.gui.widgets.controls import column, panel, row
+from lisa_studio.gui.widgets.gallery import Gallery, Tile
+from lisa_studio.gui.widgets.image_view import ImageView
+from lisa_studio.gui.widgets.overlay import Overlay
+from lisa_studio.gui.widgets.plot import Plot, pen
+from lisa_studio.gui.widgets.text import plain_label
+from lisa_studio.jobs.training.samples import Sample
+
+_MARGIN = 0.35
+_SIDE_WIDTH = 270
+_LEAST_RANGE = 0.15  # of the offsets' axes, in windows
+
+
+@dataclass(frozen=True)
+class Preview:
+    samples: list[Sample]
+    mean_before: np.ndarray
+    mean_after: np.ndarray
+
+
+class SampleGallery(Gallery):
+    def paint_over(self, painter: QPainter, tile: Tile, frame: QRectF) -> None:
+        """A line from the window's centre to the true one."""
+        sample = tile.data
+        assert isinstance(sample, Sample)
+        shift = QPointF(sample.alignment[0] * frame.width(), sample.alignment[1] * frame.height()) / (1 + 2 * _MARGIN)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(pen(Meaning.ALIGNMENT, 2))
+        painter.drawLine(QLineF(frame.center(), frame.center() + shift))
+        painter.drawEllipse(frame.center() + shift, 1.5, 1.5)
+
+
+class PositivesPage(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.gallery = SampleGallery(session.tasks, 104, margin=_MARGIN, caption_lines=0)
+        self.gallery.menu_requested.connect(self._offer_menu)
+        self.plot = Plot("Offsets to learn", "Across, in windows", "Down")
+        self.plot.invertY()
+        self.offsets = pg.ScatterPlotItem(size=4, pen=None, brush=Meaning.ALIGNMENT.colour)
+        self.plot.addItem(self.offsets)
+        self.before, self.after = ImageView(), ImageView()
+        means = row(
+            column(plain_label("Mean as labelled", "muted"), self.before),
+            column(plain_label("Mean perturbed", "muted"), self.after),
+        )
+        for view in (self.before, self.after):
+            view.setFixedSize(_SIDE_WIDTH // 2 - 3, _SIDE_WIDTH // 2 - 3)
+        self.plot.setFixedHeight(_SIDE_WIDTH)
+        key = "White: the window as the scan meets it. Blue: the true box. Pink: the alignment to learn."
+        side = panel(column(self.plot, means, plain_label(key, "muted", wrap=True), None))
+        side.setFixedWidth(_SIDE_WIDTH)
+        self.setLayout(row(self.gallery, side, margin=8, spacing=8))
+
+    def show_preview(self, preview: Preview) -> None:
+        self.gallery.set_tiles([_tile(sample) for sample in preview.samples], keep_place=True)
+        offsets = np.array([sample.alignment[:2] for sample in preview.samples])
+        self.offsets.setData(*offsets.T)
+        reach = max(_LEAST_RANGE, abs(offsets).max())
+        self.plot.setRange(xRange=(-reach, reach), yRange=(-reach, reach))
+        self.before.set_image(preview.mean_before)
+        self.after.set_image(preview.mean_after)
+
+    def _offer_menu(self, tile: Tile, position: QPoint) -> None:
+        assert isinstance(tile.data, Sample)
+        box_menu(self, self._session, tile.data.image.id, tile.data.box).popup(position)
+
+
+def _tile(sample: Sample) -> Tile:
+    overlays = Overlay(sample.window, colour="white", thin=True), Overlay(sample.truth, thin=True)
+    tip = "{}\ndx {:+.3f}, dy {:+.3f}, scale {:.3f}".format(sample.image.file_name, *sample.alignment)
+    return Tile(sample.picture, sample.window, overlays=overlays, tip=tip, data=sample)
