@@ -1,0 +1,45 @@
+"""The main window on a throwaway copy of the sample, for scripts that drive it."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from lisa_studio.gui import theme
+from lisa_studio.gui.shell.main_window import MainWindow
+from lisa_studio.jobs.demo import sample_project
+from lisa_studio.project import Project
+
+_POLL_SECONDS = 0.0005
+
+
+@contextmanager
+def sample_window(width: int, height: int) -> Iterator[MainWindow]:
+    """It has no run yet, and none of the user's settings."""
+    theme.follow_system_theme(QApplication.instance() or QApplication([]))
+    with tempfile.TemporaryDirectory() as folder:
+        window = MainWindow(QSettings(f"{folder}/window.ini", QSettings.Format.IniFormat))
+        window.resize(width, height)
+        window.show()
+        window.activateWindow()
+        QTest.qWaitForWindowActive(window)
+        window.session.set_project(Project.open(sample_project(Path(folder, "sample"))))
+        try:
+            yield window
+        finally:
+            window.close()
+
+
+def settle(window: MainWindow) -> None:
+    """Return once no task is left and the window has been painted."""
+    QApplication.processEvents()
+    while not window.session.tasks.idle:
+        time.sleep(_POLL_SECONDS)
+        QApplication.processEvents()
+    for _ in range(2):  # a plot asks for its repaint one turn after its change
+        QApplication.processEvents()
