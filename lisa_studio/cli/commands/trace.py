@@ -50,16 +50,18 @@ def _parse_window(text: str) -> tuple[float, float, float]:
 def _print_table(trace: "Trace") -> None:
     from lisa_studio.engine.detection.cascade import NEVER_REJECT
     from lisa_studio.jobs.inspection.export import stage_rows
-    from lisa_studio.jobs.inspection.narration import is_applied, verdict
+    from lisa_studio.jobs.inspection.narration import verdict
+    from lisa_studio.jobs.inspection.playback import apply_stages
 
     def alignment(values: list[float]) -> str:
         return "{:+.3f} {:+.3f} {:.3f}".format(*values)
 
+    applies = apply_stages(trace)
     line = "{:>5} {:>5} {:>3} {:>10} {:>9}  {:>19}  {:>19}".format
     print(line("stage", "value", "bin", "confidence", "threshold", "dx, dy, scale", "applied"))
     for stage, row in enumerate(stage_rows(trace), 1):
         threshold = "none" if row["threshold"] == NEVER_REJECT else f"{row['threshold']:.3f}"
-        applied = alignment(row["applied"]) if is_applied(trace, stage) else ""
+        applied = alignment(row["applied"]) if stage in applies else ""
         numbers = stage, row["value"], row["bin"], f"{row['confidence']:.3f}", threshold
         print(line(*numbers, alignment(row["accumulated"]), applied).rstrip())
     print(

@@ -6,17 +6,19 @@ from PySide6.QtWidgets import QComboBox, QSizePolicy, QWidget
 
 from lisa_studio.engine.detection.cascade import Cascade
 from lisa_studio.engine.detection.sequence import MAX_VALUE
-from lisa_studio.gui.inspect.cards import Legend, card, tipped
+from lisa_studio.gui.inspect.cards import Legend, Readout, card, tipped
 from lisa_studio.gui.inspect.drawing import faded
 from lisa_studio.gui.inspect.inspector import Inspector
 from lisa_studio.gui.inspect.stage_plot import AXIS_WIDTH
 from lisa_studio.gui.theme import Meaning
-from lisa_studio.gui.widgets.controls import STRETCH, column, row
+from lisa_studio.gui.widgets.controls import column, row
 from lisa_studio.gui.widgets.plot import Plot
 from lisa_studio.gui.widgets.text import plain_label
 
 _COLUMNS = ("confidence", "dx, %", "dy, %", "scale, %")
 _BAR_WIDTH = 0.8
+_BEFORE_HIT = "The feature will pick one bin, with a step for the confidence and one for the alignment."
+_HIT = "Value {} picks <b>bin {}</b>: confidence {:+z.2f},<br>dx {:+z.1f}%, dy {:+z.1f}%, scale {:+z.1f}%"
 
 
 class BinCard(QWidget):
@@ -41,7 +43,7 @@ class BinCard(QWidget):
         self.bars = pg.BarGraphItem(x=[], height=[], width=_BAR_WIDTH, pen=(0, 0, 0, 0))
         for item in (self.marker, self.bars):
             self.plot.addItem(item)
-        layout = card(row(self._heading, STRETCH, self.columns), self.plot, self.caption, main=self.plot)
+        layout = card(row(Readout(self._heading), self.columns), self.plot, Readout(self.caption, 2), main=self.plot)
         self.setLayout(column(layout))
         self.columns.currentIndexChanged.connect(self._show_stage)
         inspector.opened.connect(self._show_model)
@@ -67,10 +69,9 @@ class BinCard(QWidget):
         self.marker.setOpts(x=[hit], y0=[-reach], height=[2 * reach])
         self.marker.setVisible(stage > 0)
         self.plot.setYRange(-reach, reach, padding=0.05)
+        self.plot.getViewBox().updateMatrix()  # now, or painting would ask for a second paint
         self._heading.setText(f"Table of stage {index + 1:,}")
-        steps = "confidence {:+z.2f}, dx {:+z.1f}%, dy {:+z.1f}%, scale {:+z.1f}%".format(*table[hit])
-        waiting = "The feature's value will pick one bin, which holds a step for the confidence and the alignment."
-        self.caption.set_keys(f"A - B = {trace.values[index]} picks <b>bin {hit}</b>:<br>{steps}" if stage else waiting)
+        self.caption.set_keys(_HIT.format(trace.values[index], hit, *table[hit]) if stage else _BEFORE_HIT)
 
 
 def _table(cascade: Cascade, index: int, value: int) -> np.ndarray:

@@ -4,7 +4,8 @@ import html
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QLabel, QLayout, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QLabel, QLayout, QSizePolicy, QWidget
 
 from lisa_studio.gui.widgets.controls import column
 
@@ -33,6 +34,20 @@ def key(mark: str, text: str, colour: str = "") -> str:
     """One entry of a legend, which is never broken over two lines."""
     style = f' style="color: {colour}"' if colour else ""
     return f"<span{style}>{mark}</span>&nbsp;{html.escape(text).replace(' ', '&nbsp;')}"
+
+
+class Readout(QWidget):
+    """Holds a label that changes at every step. In a layout, each new text would have the window laid out again."""
+
+    def __init__(self, label: QLabel, lines: int = 1) -> None:
+        super().__init__()
+        self._label = label
+        label.setParent(self)
+        self.setFixedHeight(lines * label.fontMetrics().lineSpacing() + 2)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._label.resize(event.size())
 
 
 class Legend(QLabel):

@@ -1,7 +1,7 @@
 """Inspect's own colours, and marks drawn many at a time. Points are in pixels of the view."""
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 
 from lisa_studio.gui.theme import SERIES
@@ -26,9 +26,11 @@ def mapped(points: np.ndarray, to_view: QTransform) -> np.ndarray:
 
 
 def draw_frame(
-    painter: QPainter, rect: QRectF, colour: str, width: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine
+    painter: QPainter, rect: QRectF, colour: str, width: int, style: Qt.PenStyle = Qt.PenStyle.SolidLine
 ) -> None:
     """A rectangle that stands out on any picture."""
+    rect = QRectF(rect.toRect())  # on whole pixels: sharper, and far quicker than antialiasing
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.setPen(QPen(SHADOW, width + 2, j=Qt.PenJoinStyle.MiterJoin))
     painter.drawRect(rect)
@@ -36,9 +38,9 @@ def draw_frame(
     painter.drawRect(rect)
 
 
-def draw_dots(painter: QPainter, points: np.ndarray, colour: QColor, side: float) -> None:
-    painter.setPen(QPen(colour, side))
-    painter.drawPoints([QPointF(x, y) for x, y in points.tolist()])
+def draw_dots(painter: QPainter, points: np.ndarray, colour: QColor, side: int) -> None:
+    for x, y in (points - side / 2).round().astype(int).tolist():
+        painter.fillRect(x, y, side, side, colour)
 
 
 def draw_arrows(painter: QPainter, tails: np.ndarray, tips: np.ndarray, pen: QPen, head: float) -> None:
@@ -49,5 +51,6 @@ def draw_arrows(painter: QPainter, tails: np.ndarray, tips: np.ndarray, pen: QPe
     back = (tails - tips) / lengths * np.minimum(head, lengths / 2)
     aside = back[:, ::-1] * (_HEAD_SPREAD, -_HEAD_SPREAD)
     ends = np.concatenate([tails, tips + back + aside, tips + back - aside])
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(pen)
     painter.drawLines([QLineF(*line) for line in np.hstack([np.tile(tips, (3, 1)), ends]).tolist()])

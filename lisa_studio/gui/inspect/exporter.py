@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtCore import QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFileDialog, QProgressDialog, QWidget
 
@@ -20,11 +20,11 @@ from lisa_studio.progress import Progress
 _MAX_GIF_WIDTH = 1280  # px; every frame is held in memory
 
 
-def pixels_of(widget: QWidget, max_width: int | None = None) -> np.ndarray:
+def pixels_of(widget: QWidget, size: QSize | None = None) -> np.ndarray:
     """What the widget shows, in RGB."""
     image = widget.grab().toImage()
-    if max_width and image.width() > max_width:
-        image = image.scaledToWidth(max_width, Qt.TransformationMode.SmoothTransformation)
+    if size:
+        image = image.scaled(size, mode=Qt.TransformationMode.SmoothTransformation)
     image = image.convertToFormat(QImage.Format.Format_RGBX8888)
     return np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)[..., :3].copy()
 
@@ -80,6 +80,7 @@ class _Recorder(QProgressDialog):
         super().__init__("Recording the playback", "Cancel", 0, len(moments), view)
         self._inspector, self._view, self._moments, self._on_done = inspector, view, moments, on_done
         self._stage = inspector.moment.stage
+        self._size = view.size() * min(1, _MAX_GIF_WIDTH / view.width())  # even if the window is resized meanwhile
         self._frames: list[np.ndarray] = []
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._record)
@@ -90,7 +91,7 @@ class _Recorder(QProgressDialog):
 
     def _record(self) -> None:
         self._inspector.show(self._moments[len(self._frames)])
-        self._frames.append(pixels_of(self._view, _MAX_GIF_WIDTH))
+        self._frames.append(pixels_of(self._view, self._size))
         if len(self._frames) < len(self._moments):
             self.setValue(len(self._frames))
         else:

@@ -1,18 +1,22 @@
 """The whole image, with the choice of size and of the map's stage."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QColor
-from PySide6.QtWidgets import QCheckBox, QComboBox, QSlider, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QToolButton, QWidget
 
 from lisa_studio.gui.inspect.cards import ARROW, FILLED, HOLLOW, Legend, card, key, tipped
 from lisa_studio.gui.inspect.inspector import Inspector
 from lisa_studio.gui.inspect.overview import HEAT_COLOURS, HeatMap, Overview
 from lisa_studio.gui.theme import Meaning
-from lisa_studio.gui.widgets.controls import STRETCH, column, row
+from lisa_studio.gui.widgets.controls import STRETCH, column, row, slider
 from lisa_studio.gui.widgets.text import plain_label
 
 _HEAT_RAMP = "".join(
     f'<span style="color: {QColor(*bgr[::-1]).name()}">{FILLED}</span>' for bgr in HEAT_COLOURS[::63].tolist()
+)
+_BOX_KEYS = (
+    key(HOLLOW, "label", Meaning.TRUTH.value),
+    key(HOLLOW, "detection", Meaning.ACCEPTED.value),
+    "Click to pick a window.",
 )
 
 
@@ -27,7 +31,7 @@ class ImageCard(QWidget):
         self.sizes = tipped(QComboBox(), "The window's size, from those that are scanned  (+, -)")
         self.sizes.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.map = tipped(QCheckBox("Map"), "Show how far every window of this size gets  (M)")
-        self.stage = tipped(QSlider(Qt.Orientation.Horizontal), "The stage at which the map stops")
+        self.stage = tipped(slider(1, 1, 1), "The stage at which the map stops")
         self.stage.hide()
         self.legend = Legend()
         self._heading = row(plain_label("Whole image", "heading"), STRETCH, self.sizes, self.map)
@@ -35,7 +39,7 @@ class ImageCard(QWidget):
 
         self.sizes.activated.connect(self._pick_size)
         self.map.toggled.connect(self.stage.setVisible)
-        self.map.toggled.connect(self._update_map)
+        self.map.toggled.connect(self._start_afresh)
         self.stage.valueChanged.connect(self._update_map)
         inspector.opened.connect(self._show_subject)
         inspector.traced.connect(self._show_size)
@@ -55,10 +59,16 @@ class ImageCard(QWidget):
         self.sizes.clear()
         for level in subject.levels:
             self.sizes.addItem(f"{subject.grid.size(level):.0f} px", level)
-        self._inspector.tasks.cancel(self)
-        self._mapped, self._mapping = None, False
         self.stage.setRange(1, len(subject.model.cascade))
         self.stage.setValue(self.stage.maximum())
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._inspector.tasks.cancel(self)
+        self._mapped, self._mapping = None, False
+        self.overview.show_map(None)
+        self.legend.set_keys(*_BOX_KEYS)
+        self._update_map()
 
     def _show_size(self) -> None:
         size, grid = self._inspector.window[2], self._inspector.case.subject.grid
@@ -78,15 +88,10 @@ class ImageCard(QWidget):
         self._inspector.pick((x, y, self._inspector.case.subject.grid.size(self.sizes.currentData())))
 
     def _update_map(self) -> None:
-        if not (self.map.isChecked() and self._inspector.ready):
-            self._mapped = None
-            self.overview.show_map(None)
-            self.legend.set_keys(
-                key(HOLLOW, "label", Meaning.TRUTH.value),
-                key(HOLLOW, "detection", Meaning.ACCEPTED.value),
-                "Click to pick a window.",
-            )
-        elif not self._mapping and (wanted := (self._level, self.stage.value())) != self._mapped:
+        """One map at a time, each shown, so that it keeps up with the playback as best it can."""
+        if not (self.map.isChecked() and self._inspector.ready) or self._mapping:
+            return
+        if (wanted := (self._level, self.stage.value())) != self._mapped:
             self._mapped, self._mapping, subject = wanted, True, self._inspector.case.subject
             self._inspector.tasks.start(lambda _: HeatMap.of(subject, *wanted), self._take_map, key=self)
 

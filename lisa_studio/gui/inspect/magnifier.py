@@ -28,8 +28,8 @@ from lisa_studio.jobs.inspection.narration import channels_of
 # Hundreds of boxes would hide the object, so only the nearest features in time are boxes, and the others dots.
 _READ_BOXES, _WAITING_BOXES = 4, 4
 _DOTS, _ARROWS = 100, 24
-_FRAMED_SHARE = 0.58  # of the view, for the starting window
-_DIMMING = QColor(0, 0, 0, 30)
+_MARGIN = 0.34  # around the starting window, in its shorter sides
+_DIMMED = (np.arange(256) * 0.85).astype(np.uint8)  # so that the marks show on white too
 _BEYOND_IMAGE = QColor("#30343b")  # dark in any theme, as the marks are light
 
 
@@ -39,6 +39,7 @@ class Magnifier(WindowView):
     def __init__(self, inspector: Inspector) -> None:
         super().__init__(inspector)
         self.shows_channel = False
+        self.tone = _DIMMED
         inspector.opened.connect(self._show_image)
         inspector.traced.connect(self.fit)
         inspector.moved.connect(self._show_moment)
@@ -49,7 +50,9 @@ class Magnifier(WindowView):
 
     def fit(self) -> None:
         if self.picture and not self.holds_window:
-            self.zoom_to(self.start_box, _FRAMED_SHARE)
+            box = self.start_box
+            margins = 2 * _MARGIN * min(box.w, box.h)
+            self.zoom_to(Box.around(*box.centre, box.w + margins, box.h + margins), share=1)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.fit()
@@ -64,7 +67,6 @@ class Magnifier(WindowView):
         self._paint_backdrop(painter)
         self._paint_read(painter)
         self._paint_waiting(painter)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self._paint_windows(painter)
         self._paint_moves(painter)
         self._paint_current(painter)
@@ -85,9 +87,7 @@ class Magnifier(WindowView):
         if self.shows_channel:
             pixels, box = channel_picture(case.trace, stage)
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
-            painter.drawImage(self.rect_of(box), to_qimage(pixels))
-        painter.fillRect(self.rect(), _DIMMING)
-        if self.shows_channel:
+            painter.drawImage(self.rect_of(box), to_qimage(_DIMMED[pixels]))
             first, second = channels_of(case.trace, stage)
             paint_caption(painter, first if first == second else f"{first}; B: {second}", QPointF(), QColor(FEATURE))
 
@@ -113,7 +113,7 @@ class Magnifier(WindowView):
             draw_frame(painter, self.rect_of(scene.truth), Meaning.TRUTH.value, 2)
         if scene.rival:
             draw_frame(painter, self.rect_of(scene.rival), RIVAL, 2, Qt.PenStyle.DashLine)
-        draw_frame(painter, self.rect_of(scene.estimate), Meaning.ALIGNMENT.value, 1.5, Qt.PenStyle.DotLine)
+        draw_frame(painter, self.rect_of(scene.estimate), Meaning.ALIGNMENT.value, 2, Qt.PenStyle.DotLine)
         applied, meaning = self.rect_of(scene.applied), Meaning.ALIGNMENT
         if stage == len(trace):
             meaning = Meaning.ACCEPTED if trace.accepted else Meaning.REJECTED
@@ -137,10 +137,10 @@ class Magnifier(WindowView):
     def _paint_current(self, painter: QPainter) -> None:
         if not (rects := self._rects(self.scene.current)):
             return
-        painter.setPen(QPen(faded(FEATURE, 0.8), 1.2))
+        painter.setPen(QPen(faded(FEATURE, 0.8), 1))
         painter.drawLine(QLineF(rects[0].center(), rects[1].center()))
         for rect in rects:
-            draw_frame(painter, rect, FEATURE, 2.5)
+            draw_frame(painter, rect, FEATURE, 3)
         # A is named above its box and B below, so that neither name hides the other.
         below = QPointF(-1, painter.fontMetrics().height())
         paint_caption(painter, "A", rects[0].topLeft() - QPointF(1, 0), QColor(FEATURE))

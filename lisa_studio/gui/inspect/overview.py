@@ -59,7 +59,6 @@ class Overview(WindowView):
     def paint_over(self, painter: QPainter) -> None:
         if self.heat_map:
             self._paint_map(painter, self.heat_map)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.paint_start(painter)
 
     def _show_image(self) -> None:
@@ -70,7 +69,6 @@ class Overview(WindowView):
             self._boxes.append(Overlay(Box(*boxes[group].tolist()), Meaning.ACCEPTED, data=subject.leader_of(group)))
         same_size = self.picture is not None and self.picture.pixels.shape == case.picture.pixels.shape
         self.set_image(case.picture, keep_view=same_size)
-        self.show_map(None)
 
     def _paint_map(self, painter: QPainter, heat_map: HeatMap) -> None:
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
@@ -79,6 +77,5 @@ class Overview(WindowView):
         in_view = (starts >= (view.left(), view.top())) & (starts <= (view.right(), view.bottom()))
         shown = np.flatnonzero(in_view.all(axis=1))[:_MAX_ARROWS]
         tails, tips = (mapped(points[shown], self.to_view) for points in (starts, heat_map.survey.estimates))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         draw_arrows(painter, tails, tips, QPen(QColor("black"), 1), head=4)
         draw_dots(painter, tails, Meaning.ACCEPTED.colour, 3)

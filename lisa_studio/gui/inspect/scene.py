@@ -7,8 +7,7 @@ import numpy as np
 from lisa_studio.engine.boxes import Box, centres
 from lisa_studio.engine.detection.trace import Trace
 from lisa_studio.gui.inspect.inspector import Case
-from lisa_studio.jobs.inspection.narration import is_applied
-from lisa_studio.jobs.inspection.playback import Moment
+from lisa_studio.jobs.inspection.playback import Moment, apply_stages
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +30,7 @@ class Scene:
         trace, (stage, slid, _) = case.trace, moment
         features, applied = trace.feature_boxes(stage), _boxes(trace, trace.applied[:stage])
         waiting, waited = features[stage:], features[:0]
-        if is_applied(trace, stage):
+        if stage in apply_stages(trace):
             waited = trace.feature_boxes(stage - 1)[stage:]
             waiting = waited + slid * (waiting - waited)
             applied[-1] = applied[-2] + slid * (applied[-1] - applied[-2])

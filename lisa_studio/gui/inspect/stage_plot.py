@@ -2,7 +2,7 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPen
 from PySide6.QtWidgets import QGraphicsItem, QSizePolicy
 
@@ -27,6 +27,13 @@ def along(stages: np.ndarray | float) -> np.ndarray:
 def drawn_stages(last: int) -> np.ndarray:
     """Every early stage from 0 on, and later ones about a pixel or two apart, up to `last`."""
     return np.unique(np.round(np.expm1(np.linspace(0, along(last), _DRAWN_STAGES)) * _KNEE).astype(int))
+
+
+class _Curve(pg.PlotCurveItem):
+    """Claims its whole plot: measuring its own extent at every change would take a third of a drag's time."""
+
+    def boundingRect(self) -> QRectF:
+        return self.viewRect() or QRectF()
 
 
 class StagePlot(Plot):
@@ -57,10 +64,10 @@ class StagePlot(Plot):
         raise NotImplementedError
 
     def add_curve(self, line: QPen, *, antialias: bool = True) -> pg.PlotCurveItem:
-        curve = pg.PlotCurveItem(pen=line, antialias=antialias)
+        curve = _Curve(pen=line, antialias=antialias)
         if line.style() == Qt.PenStyle.SolidLine:
             curve.setSegmentedLineMode("on")  # many times quicker than stroking a path
-        self.addItem(curve)
+        self.addItem(curve, ignoreBounds=True)
         return curve
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -85,6 +92,7 @@ class StagePlot(Plot):
             self.setXRange(0, along(span), padding=0.04)
         low, high = self.draw(case)
         self.setYRange(low, high, padding=0.05)
+        self.getViewBox().updateMatrix()  # now, or painting would ask for a second paint
         marks = along(np.array(apply_stages(case.trace)))
         self.apply_marks.setData(marks.repeat(2), np.tile([low, high], len(marks)), connect="pairs")
 

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtWidgets import QTableView
 
 from lisa_studio.engine.detection.cascade import NEVER_REJECT
+from lisa_studio.engine.detection.channels import CHANNEL_NAMES
 from lisa_studio.engine.detection.trace import Trace
+from lisa_studio.gui.inspect.cards import ARROW
 from lisa_studio.gui.inspect.inspector import Inspector
 from lisa_studio.gui.theme import Meaning
 from lisa_studio.jobs.inspection.narration import channels_of
@@ -24,6 +26,7 @@ _FORMATS = {
     "Channel": "",
 }
 COLUMNS = list(_FORMATS)
+_CELL_PADDING = 24  # px, with room for the mark of the sorted column
 _COLOUR = Qt.ItemDataRole.ForegroundRole
 _ROLES = (Qt.ItemDataRole.DisplayRole, _COLOUR)
 _STAGE, _CONTRIBUTION, _CHANNEL = (COLUMNS.index(name) for name in ("Stage", "Contribution", "Channel"))
@@ -76,13 +79,14 @@ class StageModel(QAbstractTableModel):
         if column == _CHANNEL:
             return " / ".join(dict.fromkeys(channels_of(self._trace, stage)))
         text = "" if np.isnan(number) else format(number, _FORMATS[COLUMNS[column]])
-        return f"{text}  applies" if column == _STAGE and self._trace.cascade.applies[stage - 1] else text
+        return f"{text} {ARROW}" if column == _STAGE and self._trace.cascade.applies[stage - 1] else text
 
 
 class StageTable(QTableView):
     def __init__(self, inspector: Inspector) -> None:
         super().__init__(showGrid=False, sortingEnabled=True, wordWrap=False)
         self.setTabKeyNavigation(False)
+        self.setToolTip(f"{ARROW} marks the stages that apply the alignment")
         self._inspector = inspector
         self._following = False
         self.stage_model = StageModel()
@@ -95,8 +99,9 @@ class StageTable(QTableView):
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setStretchLastSection(True)
-        header.resizeSections(QHeaderView.ResizeMode.ResizeToContents)
-        header.resizeSection(_STAGE, self.fontMetrics().horizontalAdvance("1000  applies  "))
+        header.setHighlightSections(False)
+        for column, name in enumerate([*COLUMNS[:-1], " / ".join([max(CHANNEL_NAMES, key=len)] * 2)]):
+            header.resizeSection(column, self.fontMetrics().horizontalAdvance(name) + _CELL_PADDING)
         self.selectionModel().currentRowChanged.connect(self._seek)
         inspector.traced.connect(self._show_case)
         inspector.moved.connect(self._follow)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QSlider, QToolBar, QWidget
 
 from lisa_studio.gui import theme
-from lisa_studio.gui.inspect.cards import card, tipped
+from lisa_studio.gui.inspect.cards import Readout, card, tipped
 from lisa_studio.gui.inspect.inspector import END, Inspector
 from lisa_studio.gui.inspect.player import Player
 from lisa_studio.gui.widgets.controls import column, row
@@ -57,10 +57,10 @@ class Transport(QWidget):
         font.setPointSizeF(font.pointSizeF() * _SENTENCE_SCALE)
         for label in (self.position, self.sentence):
             label.setFont(font)
-        # Fixed sizes, so that no step makes the workspace lay itself out again.
-        self.sentence.setFixedHeight(2 * self.sentence.fontMetrics().lineSpacing() + 2)
-        self.position.setFixedWidth(self.position.fontMetrics().horizontalAdvance("Stage 0,000 of 0,000") * 6 // 5)
-        self.setLayout(column(card(row(self.position, self.sentence), row(self.buttons, self.slider, self.speeds))))
+        position = Readout(self.position)
+        position.setFixedWidth(self.position.fontMetrics().horizontalAdvance("Stage 0,000 of 0,000") * 6 // 5)
+        telling = row(position, Readout(self.sentence, lines=2))
+        self.setLayout(column(card(telling, row(self.buttons, self.slider, self.speeds))))
         player.playing_changed.connect(self._show_playing)
         inspector.moved.connect(self._show_moment)
 

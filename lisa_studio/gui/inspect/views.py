@@ -34,6 +34,9 @@ class Views(QWidget):
         self.tabs.addTab(self.table, "All stages")
         plots.setContentsMargins(0, 6, 0, 0)
 
+        self._inspector = inspector
+        inspector.opened.connect(self._offer_error_plot)
+
         self._small, self._large = column(self.image_card), column(self.window_card)
         left = workspace.splitter("left", panel(self._small), self.bin_card, sizes=[300, 200], vertical=True)
         panes = workspace.splitter("panes", left, panel(self._large), card(self.tabs), sizes=[320, 460, 410])
@@ -56,3 +59,9 @@ class Views(QWidget):
 
     def switch_tab(self) -> None:
         self.tabs.setCurrentIndex(1 - self.tabs.currentIndex())
+
+    def _offer_error_plot(self) -> None:
+        """By image, not by window, so that the plots keep their places during a drag."""
+        case = self._inspector.case
+        for widget in (self.error, self.error.keys):
+            widget.setVisible(case.truth is not None or len(case.subject.truths) > 0)

@@ -22,7 +22,7 @@ class WindowView(ImageView):
         self._dragged = False
         self.setMouseTracking(True)
         self.clicked.connect(self.pick_at)
-        inspector.picked.connect(self.update)
+        inspector.traced.connect(self.update)
 
     @property
     def holds_window(self) -> bool:
@@ -30,7 +30,7 @@ class WindowView(ImageView):
 
     @property
     def start_box(self) -> Box:
-        return self.inspector.case.subject.box_of(self.inspector.window)
+        return self.inspector.case.subject.box_of(self.inspector.case.window)
 
     def pick_at(self, point: QPointF) -> None:
         self.inspector.pick((point.x(), point.y(), self.inspector.window[2]))
@@ -40,7 +40,7 @@ class WindowView(ImageView):
 
     def paint_start(self, painter: QPainter) -> None:
         rect = self.rect_of(self.start_box)
-        draw_frame(painter, rect, START, 1.2, Qt.PenStyle.DashLine)
+        draw_frame(painter, rect, START, 1, Qt.PenStyle.DashLine)
         painter.setPen(QPen(SHADOW, 1))
         painter.setBrush(QColor(START))
         side = min(_HANDLE_SIDE, rect.height() / 4)

@@ -9,10 +9,9 @@ import numpy as np
 from lisa_studio.engine.boxes import Box, ious
 from lisa_studio.engine.detection.finding import SIZE_TOLERANCE
 from lisa_studio.engine.detection.trace import Trace
+from lisa_studio.engine.evaluation.matching import MATCH_IOU
 from lisa_studio.jobs.inspection.narration import amount, margin_of
 from lisa_studio.jobs.inspection.subject import Subject, Window
-
-MATCH_IOU = 0.5  # a detection that overlaps a label this much has found it
 
 
 class Cause(Enum):
@@ -21,7 +20,7 @@ class Cause(Enum):
     UNDER_OPERATING_POINT = "Under the operating point"
     OUTSIDE_SIZE_RANGE = "Outside the size range"
     MERGED = "Merged into another box"
-    MISPLACED = "Aligned to the wrong place"
+    MISPLACED = "Ended beside the label"
 
 
 class Explanation(NamedTuple):
@@ -51,9 +50,7 @@ def explain_miss(subject: Subject, box: Box) -> Explanation:
         return Explanation(Cause.OUTSIDE_SIZE_RANGE, window, _size_range(subject, size))
     if trace.accepted:
         overlap = ious(trace.box, box).item()
-        detail = (
-            f"this window passed every stage, but ended with an overlap (IoU) of only {overlap:.2f} with the label."
-        )
+        detail = f"this window passed every stage, but its box overlaps the label by only {overlap:.2f} (IoU)."
         return Explanation(Cause.MISPLACED, window, detail)
     margin = amount(margin_of(trace))
     detail = f"the nearby window that got furthest fell at stage {len(trace)}, {margin} under the threshold."

@@ -4,6 +4,7 @@ import numpy as np
 
 from lisa_studio.engine.detection.channels import CHANNEL_NAMES, PLANE_CHANNELS
 from lisa_studio.engine.detection.trace import Trace
+from lisa_studio.jobs.inspection.playback import apply_stages
 
 _LEAST_MOVE = 0.05  # px; a smaller one would be printed as 0.0
 _LEAST_GROWTH = 0.005
@@ -29,11 +30,6 @@ def channels_of(trace: Trace, stage: int) -> tuple[str, str]:
     """The names of the channels that boxes A and B of a stage read."""
     first, second = PLANE_CHANNELS[trace.cascade.features[stage - 1, :, 0]]
     return CHANNEL_NAMES[first], CHANNEL_NAMES[second]
-
-
-def is_applied(trace: Trace, stage: int) -> bool:
-    """Whether the window lived to have its alignment applied after that stage."""
-    return stage > 0 and bool(trace.cascade.applies[stage - 1]) and (stage < len(trace) or trace.accepted)
 
 
 def describe(trace: Trace, stage: int) -> str:
@@ -63,7 +59,7 @@ def _consequence(trace: Trace, stage: int) -> str:
         if trace.accepted:
             return "; that was the last stage, so the window is accepted"
         return f"; that is {amount(margin_of(trace))} under the threshold, so the window is rejected"
-    if is_applied(trace, stage):
+    if stage in apply_stages(trace):
         move = _move(trace, trace.applied, stage)
         return f"; the estimate is now applied, and the features still to come {f'move {move}' if move else 'stay'}"
     move = _move(trace, trace.accumulated, stage)

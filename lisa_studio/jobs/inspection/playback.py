@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lisa_studio.engine.detection.trace import Trace
-from lisa_studio.jobs.inspection.narration import is_applied
 
 _SINGLE_STAGES = 6  # each step covers one more stage for every so many behind it
 _FIRST_SECONDS, _LEAST_SECONDS = 0.9, 0.15
 _SLIDE_STEPS, _SLIDE_SECONDS = 6, 0.06
 _REST_SECONDS, _END_SECONDS = 1.0, 2.5
 _VISIBLE_MOVE = 0.5  # pixels of the window's level
+_MOST_SLIDES = 14
 
 
 class Moment(NamedTuple):
@@ -21,7 +21,7 @@ class Moment(NamedTuple):
 
 
 def storyboard(trace: Trace) -> list[Moment]:
-    """The early stages decide most, so they come one by one and the later ones faster. No visible move is skipped."""
+    """The early stages decide most, so they come one by one and the later ones faster. Moves are dwelt on."""
     moving = moving_stages(trace)
     moments, stage = [Moment(0, seconds=_REST_SECONDS)], 0
     while stage < len(trace):
@@ -41,14 +41,13 @@ def slide(stage: int) -> list[Moment]:
 
 
 def apply_stages(trace: Trace) -> list[int]:
-    return [
-        stage
-        for stage in (np.flatnonzero(trace.cascade.applies[: len(trace)]) + 1).tolist()
-        if is_applied(trace, stage)
-    ]
+    """Those that the window passed."""
+    return (np.flatnonzero(trace.cascade.applies[: len(trace) - (not trace.accepted)]) + 1).tolist()
 
 
 def moving_stages(trace: Trace) -> np.ndarray:
-    """The apply stages that move the window far enough to see."""
+    """The apply stages that move the window far enough to see; of very many, those that move it furthest."""
     boxes = trace.boxes(np.vstack([(0, 0, 1), trace.applied]))
-    return np.flatnonzero(abs(np.diff(boxes, axis=0)).max(axis=1) >= _VISIBLE_MOVE * trace.pixel_size) + 1
+    moves = abs(np.diff(boxes, axis=0)).max(axis=1)
+    furthest = np.sort(np.argsort(moves)[-_MOST_SLIDES:])
+    return furthest[moves[furthest] >= _VISIBLE_MOVE * trace.pixel_size] + 1
