@@ -17,6 +17,7 @@ from lisa_studio.formats.splits import split_of_file
 from lisa_studio.formats.writing import Files, copy_of, distinct, flat_names, whole_pixels
 
 INFO_LINE = re.compile(r"(.+?\.[A-Za-z]{3,4})\"?\s+(\d[-\d\s.]*)")
+LIST_SUFFIXES = (".txt", ".dat", ".lst")
 POSITIVES = ("pos", "positive", "positives", "positive_images", "p")
 NEGATIVES = ("bg", "neg", "negative", "negatives", "negative_images", "n", "background", "backgrounds")
 
@@ -38,9 +39,14 @@ def _drafts(info: Path, class_name: str) -> Iterator[Draft]:
             draft.add(class_name, Box(*numbers[start : start + 4]))
         yield draft
     for path in sorted(info.parent.iterdir()):
-        if path.stem.lower() in NEGATIVES and path.suffix.lower() in (".txt", ".dat", ".lst"):
+        is_list = (
+            re.split("[-_]", path.stem.lower())[0] in NEGATIVES
+            and path != info
+            and path.suffix.lower() in LIST_SUFFIXES
+        )
+        if is_list and (split_of_file(path) == "test") == (split_of_file(info) == "test"):
             for _, line in read_lines(path):
-                yield Draft(line.strip('"'), path, complete=frozenset([class_name]))
+                yield Draft(line.strip('"'), path, complete=frozenset([class_name]), split=split_of_file(path))
 
 
 def crop_folders(folder: Path, names: tuple[str, ...]) -> list[Path]:
@@ -67,15 +73,18 @@ def read_crops(reading: Reading, negatives: Path | None) -> None:
 
 
 def write(labels: LabelSet, out: Path) -> Files:
-    """The format knows one class, so each of several gets a folder."""
+    """The format knows one class, so each of several gets a folder. Test images get lists of their own."""
     named = flat_names(labels.images)
     several = len(labels.classes) > 1
-    for class_name, folder_name in zip(labels.class_names, distinct(labels.class_names), strict=True):
-        folder, prefix = (out / folder_name, "../images") if several else (out, "images")
-        lines = [_line(f"{prefix}/{name}", image, class_name) for image, name in named if image.objects(class_name)]
-        empty = [name for image, name in named if class_name in image.complete and not image.objects(class_name)]
-        yield folder / "info.dat", "".join(lines)
-        yield folder / "bg.txt", "".join(f"{prefix}/{name}\n" for name in empty)
+    prefix = "../images" if several else "images"
+    for ending in {"_test" if image.split == "test" else "" for image in labels.images}:
+        listed = [(image, f"{prefix}/{name}") for image, name in named if (image.split == "test") == bool(ending)]
+        for class_name, folder_name in zip(labels.class_names, distinct(labels.class_names), strict=True):
+            folder = out / folder_name if several else out
+            lines = [_line(name, image, class_name) for image, name in listed if image.objects(class_name)]
+            empty = [name for image, name in listed if class_name in image.complete and not image.objects(class_name)]
+            yield folder / f"info{ending}.dat", "".join(lines)
+            yield folder / f"bg{ending}.txt", "".join(f"{name}\n" for name in empty)
     for image, name in named:
         yield from copy_of(image, out / "images" / name)
 

@@ -38,7 +38,7 @@ FORMATS = {
     "voc": Format("Pascal VOC", voc.read, voc.write, "", (*_USUAL, "ignore", "attributes")),
     "dlib": Format("dlib imglab", dlib.read, dlib.write, "dataset.xml", ("backgrounds", "ignore")),
     "yolo": Format("YOLO", yolo.read, yolo.write, "", _USUAL),
-    "opencv": Format("OpenCV info.dat", opencv.read, opencv.write, "", ("backgrounds",)),
+    "opencv": Format("OpenCV info.dat", opencv.read, opencv.write, "", ("backgrounds", "splits")),
     "csv": Format("CSV", csv.read, csv.write, "labels.csv", ("fractions", "splits", "attributes")),
 }
 CROPS = "crops"
@@ -145,4 +145,4 @@ def _recognise(path: Path) -> str | None:
         return "csv"
     if yolo.is_settings(path) or (suffix == ".txt" and yolo.BOX_LINE.fullmatch(first_line(path))):
         return "yolo"
-    return "opencv" if opencv.INFO_LINE.fullmatch(first_line(path)) else None
+    return "opencv" if path.match("info*.dat") or opencv.INFO_LINE.fullmatch(first_line(path)) else None

@@ -32,10 +32,10 @@ def plan_export(labels: LabelSet, format_name: str, *, partial: bool = False) ->
     images = []
     for image in labels.images:
         if reason := _reason_to_leave_out(image, target, in_use, partial):
-            notes.add(f"Images left out, {reason}", image.file_name)
+            notes.add(f"Images left out, {reason}", image.path.name)
             continue
         for loss in _losses(image, target, in_use):
-            notes.add(loss, image.file_name)
+            notes.add(loss, image.path.name)
         images.append(_as_written(image, target))
     return ExportPlan(target, replace(labels, images=tuple(images)), notes.sentences())
 
@@ -76,8 +76,6 @@ def _reason_to_leave_out(image: LabelledImage, target: Format, in_use: set[str],
     present = {label.class_name for label in image.objects()}
     false_background = "since they are not complete and would pass for backgrounds"
     if target is FORMATS["opencv"]:
-        if image.split == "test":
-            return "since they are for testing and these files are for training"
         return None if present or _as_written(image, target).complete else false_background
     if not (present or image.complete) or (in_use - image.complete - present and not (partial and present)):
         return false_background

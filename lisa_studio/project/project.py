@@ -54,6 +54,8 @@ class Project:
     def create(cls, folder: Path | str) -> Self:
         """An empty project in `folder`, or the one that is there already."""
         if not is_project(Path(folder)):
+            if _folder_of(Path(folder)).is_file():
+                raise UserError(f"{folder} is a file, and a project is a folder. Choose another name.")
             database.create(_folder_of(Path(folder)))
         return cls(folder)
 

@@ -74,11 +74,11 @@ def test_a_format_gives_back_what_it_promises_to_hold(tmp_path_factory, name, co
 def test_opencv_gives_back_each_class_from_its_folder(tmp_path_factory, cats, dogs):
     folder = tmp_path_factory.mktemp("trip")
     drawn = [Label("cat", box) for box in cats] + [Label("dog", box) for box in dogs]
-    labels = set_of(image_of(folder / "a b.png", *drawn), image_of(folder / "c.png"))
+    labels = set_of(image_of(folder / "a b.png", *drawn), image_of(folder / "c.png", split="test"))
     both, background = read(export(labels, "opencv", folder / "out")).images
     expected = [(label.class_name, pytest.approx(label.box, abs=1)) for label in drawn]
     assert [(label.class_name, label.box) for label in both.labels] == expected
-    assert background.complete == {"cat", "dog"}
+    assert (background.complete, background.split, both.split) == ({"cat", "dog"}, "test", "train")
 
 
 def test_coco_gives_back_everything(tmp_path):

@@ -47,7 +47,7 @@ class RelinkDialog(ReportDialog):
 
 
 def _relink(project: Project, folder: Path | None, progress: Progress) -> tuple[str, list[str]]:
-    """What the search did, and the names that are still missing."""
+    """What the search did, and the paths that are still missing."""
     outcome = f"Found {counted(project.images.relink(folder), 'image')}." if folder else ""
     project.images.check_files(progress)
-    return outcome, [entry.file_name for entry in project.images.all() if entry.missing]
+    return outcome, [str(entry.path) for entry in project.images.all() if entry.missing]

@@ -75,7 +75,7 @@ def test_relink_lists_the_missing_and_finds_them(qtbot, window, project, photos,
     dialog = RelinkDialog(window, window.session)
     dialog.open()
     settle()
-    assert dialog.report.toPlainText().endswith("\n2.png")
+    assert dialog.report.toPlainText().endswith(str(photos / "2.png"))
     qtbot.keyClicks(dialog.folder.text, str(tmp_path))
     press(dialog)
     assert "No image is missing" in dialog.report.toPlainText()
