@@ -77,7 +77,7 @@ class Batch:
         detections = self._detect(image)
         if drawing:
             write_image(Path(f"{drawing}{DRAWN_MARK}.jpg"), draw_detections(image, detections))
-        return (_result(source, found) for found in detections)
+        return (result_of(source, found) for found in detections)
 
     def _in_video(self, source: Source, info: VideoInfo, drawing: Path | None, progress: Progress) -> Iterator[Result]:
         with ExitStack() as stack:
@@ -87,7 +87,7 @@ class Batch:
                 detections = self._detect(frame)
                 if writer:
                     writer.write(draw_detections(frame, detections))
-                yield from (_result(source, found) | {"frame": number} for found in detections)
+                yield from (result_of(source, found) | {"frame": number} for found in detections)
 
     def _detect(self, image: np.ndarray) -> list[Detection]:
         summary = self.summary
@@ -105,7 +105,7 @@ def _part_of(progress: Progress, number: int, parts: int) -> Progress:
     return lambda activity, done: progress(activity, (number + done) / parts)
 
 
-def _result(source: Source, found: Detection) -> Result:
+def result_of(source: Source, found: Detection) -> Result:
     return {
         "image_id": source.image_id,
         "file_name": source.file_name,

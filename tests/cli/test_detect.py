@@ -13,6 +13,7 @@ from lisa_studio.detector import Detector
 from lisa_studio.engine.boxes import ious
 from lisa_studio.formats.images import read_image
 from lisa_studio.formats.video import VideoWriter, read_frames
+from lisa_studio.project import Project
 
 SCENE = SAMPLE_DATA / "scenes" / "01.jpg"
 LABELS = json.loads((SAMPLE_DATA / "labels.json").read_text())
@@ -105,9 +106,10 @@ def test_earlier_results_survive_a_run_that_reads_nothing(detect, tmp_path, sour
     assert results(tmp_path) == [1]
 
 
-@pytest.mark.parametrize("output", ["labels.json", "photos/a.jpg"])
+@pytest.mark.parametrize("output", ["labels.json", "photos/a.jpg", "project.db"])
 def test_an_input_is_never_overwritten(detect, tmp_path, output):
     put_labels(tmp_path / "labels.json")
+    Project.create(tmp_path).close()
     before = (tmp_path / output).read_bytes()
     assert "overwritten" in detect("labels.json", output=output)
     assert "overwritten" in detect("labels.json", "--stats", output)

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
+from lisa_studio.cli.outputs import require_free
 from lisa_studio.cli.progress_bar import progress_bar
-from lisa_studio.errors import UserError
 
 
 def command(
@@ -38,9 +38,9 @@ def command(
     with progress_bar() as progress, threadpool_limits(threads):
         sources = list_sources(inputs, detector.model.class_name, progress)
         read = [Path(model), *inputs, *(source.path for source in sources)]
-        _require_free(output, read)
+        require_free(output, read)
         if stats:
-            _require_free(stats, [*read, output])
+            require_free(stats, [*read, output])
         options = {"min_size": min_size, "max_size": max_size, "speed": speed, "threads": threads}
         batch = Batch(detector, sources, draw, threshold=EVERY_BOX if every_box else None, **options)
         summary = batch.write(output, progress)
@@ -50,10 +50,3 @@ def command(
         print(f"lisa-studio: skipped: {problem}", file=sys.stderr)
     print(f"Boxes: {summary.boxes:,}. Images and frames: {summary.pictures:,}. Results: {output}")
     raise typer.Exit(1 if summary.skipped else 0)
-
-
-def _require_free(output: Path, used: list[Path]) -> None:
-    if output.is_dir():
-        raise UserError(f"{output} is a folder. Name a file to write, such as results.json.")
-    if output.resolve() in (path.resolve() for path in used):
-        raise UserError(f"{output} would be overwritten, but this command needs it. Write to another file.")
