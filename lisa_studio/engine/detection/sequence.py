@@ -102,10 +102,14 @@ def _locate(box: np.ndarray, height: int, width: int) -> tuple[int, int, int]:
 
 
 @kernel
+def _pixel(centre: int, scale: int, offset: int) -> int:
+    return (centre + ONE // 2 + scale * offset) >> SUBPIXEL_BITS
+
+
+@kernel
 def _read(flat: np.ndarray, width: int, box: tuple[int, int, int], window: np.recarray) -> np.int64:
     to_corner, right, down = box
-    x = (window.x + window.scale * right + ONE // 2) >> SUBPIXEL_BITS
-    y = (window.y + window.scale * down + ONE // 2) >> SUBPIXEL_BITS
+    x, y = _pixel(window.x, window.scale, right), _pixel(window.y, window.scale, down)
     return np.int64(LOGARITHMS[flat[np.uint64(to_corner + y * width + x)]])
 
 
@@ -148,14 +152,19 @@ def record(planes: np.ndarray, tables: Tables, batch: Batch) -> tuple[np.ndarray
 
 
 @kernel
-def read_boxes(planes: np.ndarray, boxes: np.ndarray, windows: np.ndarray, logarithms: np.ndarray) -> None:
-    """Fill `logarithms` (windows, boxes) with what each box (rows as in `Tables.boxes`) reads in each window.
+def read_lattice(
+    planes: np.ndarray, half_sides: np.ndarray, downs: np.ndarray, rights: np.ndarray, windows: np.ndarray, readings: np.ndarray
+) -> None:
+    """Fill `readings` (windows, planes, downs, rights) with what the boxes centred at those offsets read.
 
     A feature's value is its first box's reading minus its second's.
     """
-    flat, (_, height, width) = planes.reshape(-1), planes.shape
-    located = [_locate(box, height, width) for box in boxes]
-    for index in range(len(windows)):
-        window, readings = windows[index], logarithms[index]
-        for column in range(len(located)):
-            readings[column] = _read(flat, width, located[column], window)
+    columns = np.empty(len(rights), np.uint32)
+    for index, window in enumerate(windows):
+        for plane, half in enumerate(half_sides):
+            for across, right in enumerate(rights):
+                columns[across] = _pixel(window.x, window.scale, right) - half
+            for row, down in enumerate(downs):
+                source, target = planes[plane, _pixel(window.y, window.scale, down) - half], readings[index, plane, row]
+                for across in range(len(columns)):
+                    target[across] = LOGARITHMS[source[columns[across]]]

@@ -175,9 +175,9 @@ def _crop(image: int, octaves: list[Layers], box: np.ndarray, window: WindowShap
     limits = np.array(layers[0].shape[::-1])
     low = np.floor(centre - radius).clip(0, limits - 1).astype(int)
     high = np.ceil(centre + radius).clip(low + 1, limits).astype(int)
-    return Crop(
-        image, box, np.stack([layer[low[1] : high[1], low[0] : high[0]] for layer in layers]), centre - low, size
-    )
+    pixels = np.stack([layer[low[1] : high[1], low[0] : high[0]] for layer in layers])
+    two_by_two = np.pad(pixels, [(0, 0), *((0, int(side == 1)) for side in pixels.shape[1:])], mode="edge")
+    return Crop(image, box, two_by_two, centre - low, size)
 
 
 def _backgrounds(image: int, octaves: list[Layers], pixels: float, plan: Plan, seed: int) -> list[Background]:

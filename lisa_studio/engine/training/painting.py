@@ -31,22 +31,22 @@ HALF, WHOLE, ZERO, NEUTRAL, WHITE = np.array([0.5, 1, 0, 128, 255], np.float32)
 
 @kernel
 def paint_copies(
-    source: np.ndarray, recipes: np.ndarray, backdrops: np.ndarray, grain: np.ndarray, patches: np.ndarray
+    source: np.ndarray, recipes: np.ndarray, first: int, step: int, backdrops: np.ndarray, grain: np.ndarray, patches: np.ndarray
 ) -> None:
-    """Fill each of `patches` (n, layers, height, width) from `source` (1 or 3, height, width) and its recipe."""
+    """Fill `patches[first::step]`, each (layers, height, width), from `source` (1 or 3, height, width)."""
     _, layers, height, width = patches.shape
-    xs, ys = np.empty((height, width), np.float32), np.empty((height, width), np.float32)
+    corners, shares = np.empty((height, width), np.uint32), np.empty((3, height, width), np.float32)
     canvas, spare = np.empty((height, width), np.float32), np.empty((height, width), np.float32)
-    for index in range(len(recipes)):
+    for index in range(first, len(recipes), step):
         recipe = recipes[index]
-        _map(recipe, xs, ys)
+        _map(recipe, source.shape, corners, shares)
         left, top, right, bottom = np.maximum(recipe.occluder, 0)
         for layer in range(layers):
             backdrop, patch = backdrops[recipe.backdrop, layer], patches[index, layer]
             if layer >= len(source):
                 patch[:] = NEUTRAL
                 continue
-            _sample(source[layer], xs, ys, backdrop, canvas)
+            _sample(source[layer], corners, shares, backdrop, canvas)
             canvas[top:bottom, left:right] = backdrop[top:bottom, left:right]
             if recipe.blur > 0:
                 _smooth(canvas.reshape(-1), spare.reshape(-1), 1, recipe.blur)
@@ -58,37 +58,42 @@ def paint_copies(
 
 
 @kernel
-def _map(recipe: np.recarray, xs: np.ndarray, ys: np.ndarray) -> None:
-    """The source's fractional pixel indices for each pixel of the patch."""
+def _map(recipe: np.recarray, source_shape: tuple[int, ...], corners: np.ndarray, shares: np.ndarray) -> None:
+    """For each pixel of the patch: the first of the four source pixels around it, and the shares of those to the
+    right, those below, and the backdrop."""
     (a, b), (c, d) = recipe.to_source
     (x0, y0), (half_width, half_height), (bulge_x, bulge_y) = recipe.middle, recipe.half_sides, recipe.bulge
     source_x, source_y = recipe.source_middle
     per_width, per_height = WHOLE / half_width, WHOLE / half_height
-    for row in range(xs.shape[0]):
-        for column in range(xs.shape[1]):
-            x, y = np.float32(column) + HALF - x0, np.float32(row) + HALF - y0
+    last_x, last_y = np.float32(source_shape[2] - 1.001), np.float32(source_shape[1] - 1.001)
+    for row in range(corners.shape[0]):
+        indices, right, below, fade = corners[row], shares[0, row], shares[1, row], shares[2, row]
+        for column in range(len(indices)):
+            x, y = np.float32(np.int32(column)) + HALF - x0, np.float32(row) + HALF - y0
             u, v = x * per_width, y * per_height
             depth = max(ZERO, WHOLE - HALF * (u * u + v * v)) - HALF  # about zero over the box, which so stays true
             x, y = x + bulge_x * depth, y + bulge_y * depth
-            xs[row, column], ys[row, column] = a * x + b * y + source_x - HALF, c * x + d * y + source_y - HALF
+            x, y = a * x + b * y + source_x - HALF, c * x + d * y + source_y - HALF
+            inside_x, inside_y = min(max(x, ZERO), last_x), min(max(y, ZERO), last_y)
+            left, top = np.floor(inside_x), np.floor(inside_y)
+            indices[column] = np.int32(top * np.float32(source_shape[2]) + left)
+            right[column], below[column] = inside_x - left, inside_y - top
+            fade[column] = min(WHOLE, (abs(x - inside_x) + abs(y - inside_y)) / FEATHER)
 
 
 @kernel
-def _sample(source: np.ndarray, xs: np.ndarray, ys: np.ndarray, backdrop: np.ndarray, canvas: np.ndarray) -> None:
-    last_row, last_column = np.uint32(source.shape[0] - 1), np.uint32(source.shape[1] - 1)
-    for row in range(xs.shape[0]):
-        for column in range(xs.shape[1]):
-            x = min(max(xs[row, column], ZERO), np.float32(last_column))
-            y = min(max(ys[row, column], ZERO), np.float32(last_row))
-            outside = (abs(x - xs[row, column]) + abs(y - ys[row, column])) / FEATHER
-            if outside >= 1:
-                canvas[row, column] = backdrop[row, column]
-                continue
-            left, top = np.uint32(x), np.uint32(y)
-            right, bottom = min(left + np.uint32(1), last_column), min(top + np.uint32(1), last_row)
-            upper = _between(source[top, left], source[top, right], x - np.float32(left))
-            lower = _between(source[bottom, left], source[bottom, right], x - np.float32(left))
-            canvas[row, column] = _between(_between(upper, lower, y - np.float32(top)), backdrop[row, column], outside)
+def _sample(source: np.ndarray, corners: np.ndarray, shares: np.ndarray, backdrop: np.ndarray, canvas: np.ndarray) -> None:
+    upper, lower = source.reshape(-1), source.reshape(-1)[source.shape[1] :]
+    around = np.empty((4, corners.shape[1]), np.uint8)
+    for row in range(len(corners)):
+        for column, at in enumerate(corners[row]):  # apart from the blending, so that the blending vectorises
+            around[0, column], around[1, column] = upper[at], upper[at + np.uint32(1)]
+            around[2, column], around[3, column] = lower[at], lower[at + np.uint32(1)]
+        for column in range(corners.shape[1]):
+            above = _between(around[0, column], around[1, column], shares[0, row, column])
+            below = _between(around[2, column], around[3, column], shares[0, row, column])
+            level = _between(above, below, shares[1, row, column])
+            canvas[row, column] = _between(level, backdrop[row, column], shares[2, row, column])
 
 
 @kernel
@@ -114,7 +119,7 @@ def _relight(canvas: np.ndarray, recipe: np.recarray, grain: np.ndarray, patch: 
         for column in range(width):
             level = canvas[row, column]
             level = WHITE * level / (level + bend * (WHITE - level))
-            gain = max(HALF * HALF, row_gain + per_column * (np.float32(column) - x0))
+            gain = max(HALF * HALF, row_gain + per_column * (np.float32(np.int32(column)) - x0))
             level = level * gain * contrast + lift + noise * row_grain[column]
             patch[row, column] = np.int32(min(WHITE, max(ZERO, level + HALF)))
 

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from lisa_studio.engine.detection import channels
-from lisa_studio.engine.detection.cascade import Cascade, kernel_boxes
+from lisa_studio.engine.detection.cascade import Cascade
 from lisa_studio.engine.detection.scan import alignments_of
-from lisa_studio.engine.detection.sequence import MAX_VALUE, ONE, WINDOW, advance, new_batch, read_boxes
+from lisa_studio.engine.detection.sequence import MAX_VALUE, ONE, WINDOW, advance, new_batch, read_lattice
 from lisa_studio.engine.detection.window import WindowShape
 from lisa_studio.engine.kernels import map_on_threads
 
@@ -25,6 +25,7 @@ class Pool:
         rights, downs = (np.arange(-extent, extent + 1, step) for extent in window.extent)
         planes = np.arange(channels.plane_count(colour))
         self.shape = len(planes), len(downs), len(rights)
+        self.lattice = channels.PLANE_SIDES[planes] // 2, downs, rights  # as `read_lattice` takes it
         plane, down, right = np.meshgrid(planes, downs, rights, indexing="ij")
         self.boxes = np.column_stack([plane.ravel(), right.ravel(), down.ravel()])  # as in `Cascade.features`
         families = np.searchsorted(
@@ -32,10 +33,6 @@ class Pool:
         )
         # For each plane, the first and one past the last plane of its family.
         self.families = np.column_stack([np.searchsorted(families, families, side) for side in ("left", "right")])
-
-    def indices(self, boxes: np.ndarray) -> np.ndarray:
-        """The places in `self.boxes` of (..., 3) boxes."""
-        return (boxes[..., None, :] == self.boxes).all(axis=-1).argmax(axis=-1)
 
 
 @dataclass
@@ -67,7 +64,7 @@ def read_samples(
     cascade: Cascade, pool: Pool, patches: tuple[np.ndarray, np.ndarray], truths: np.ndarray, threads: int | None
 ) -> Samples:
     """Take positive and negative `patches` through `cascade`, and read the pool where they end up."""
-    boxes, total = kernel_boxes(pool.boxes), len(patches[0]) + len(patches[1])
+    boxes, total = pool.boxes, len(patches[0]) + len(patches[1])
     readings, states, alive = np.empty((len(boxes), total), np.uint8), np.empty(total, WINDOW), np.zeros(total, bool)
     _, layers, height, width = patches[0].shape
     starts = np.array([(width // 2, height // 2 + n * height) for n in range(PATCHES_AT_ONCE)], np.int32) * ONE
@@ -76,16 +73,16 @@ def read_samples(
     def read(task: tuple[np.ndarray, int]) -> None:
         some, first = task
         buffer = np.zeros(channels.buffer_size((layers, PATCHES_AT_ONCE * height, width)), np.uint8)
-        by_sample = np.empty((len(some), len(boxes)), np.uint8)
+        by_sample = np.empty((len(some), *pool.shape), np.uint8)
         for begin in range(0, len(some), PATCHES_AT_ONCE):
             stacked = some[begin : begin + PATCHES_AT_ONCE]
             column = np.ascontiguousarray(stacked.swapaxes(0, 1)).reshape(layers, -1, width)
             planes, batch = channels.compute_planes(column, buffer), new_batch(starts[: len(stacked)])
             count, _ = advance(planes, tables, batch, len(stacked), 0, len(cascade))
-            read_boxes(planes, boxes, batch.windows, by_sample[begin:])
+            read_lattice(planes, *pool.lattice, batch.windows, by_sample[begin:])
             states[first + begin : first + begin + len(stacked)] = batch.windows
             alive[first + begin + batch.alive[:count]] = True
-        readings[:, first : first + len(some)] = cv2.transpose(by_sample)
+        readings[:, first : first + len(some)] = cv2.transpose(by_sample.reshape(len(some), -1))
 
     tasks = [
         (part[begin : begin + PATCHES_PER_TASK], offset + begin)

@@ -36,7 +36,7 @@ def perturb(
     """`count` copies, spread evenly over `crops`. Views of backgrounds fill in around tight crops, and occlude."""
     grid, layers = views.material.plan.grid, 3 if views.colour else 1
     across, down = grid.window.reach
-    sources = np.sort(np.resize(rng.permutation(len(crops)), count))
+    sources = np.resize(rng.permutation(len(crops)), count)
     alignments = _draw_alignments(grid, perturbation, count, rng)
     recipes = np.zeros(count, RECIPE)
     _draw_geometry(recipes, [crops[index] for index in sources], alignments, grid, perturbation, rng)
@@ -46,14 +46,12 @@ def perturb(
     grain = rng.standard_normal(2**16 + 4 * across * down, np.float32)
     recipes["grain_start"] = rng.integers(0, 2**16, count)
     patches = np.empty((count, layers, 2 * down, 2 * across), np.uint8)
-    used, begins = np.unique(sources, return_index=True)
-    runs = np.column_stack([used, begins, [*begins[1:], count]])
 
-    def paint(chunk: np.ndarray) -> None:
-        for crop, begin, end in chunk.tolist():
-            paint_copies(crops[crop].pixels, recipes[begin:end], backdrops, grain, patches[begin:end])
+    def paint(firsts: np.ndarray) -> None:
+        for first in firsts.tolist():
+            paint_copies(crops[sources[first]].pixels, recipes, first, len(crops), backdrops, grain, patches)
 
-    map_on_threads(paint, np.array_split(runs, CHUNKS), threads)
+    map_on_threads(paint, np.array_split(np.arange(min(count, len(crops))), CHUNKS), threads)
     return Positives(patches, alignments, sources)
 
 

@@ -8,13 +8,15 @@ from lisa_studio.engine.detection.cascade import NEVER_REJECT, VALUES
 from lisa_studio.engine.detection.model import BAND_QUANTILES
 from lisa_studio.engine.detection.sequence import MAX_VALUE
 from lisa_studio.engine.training import boosting, thresholds
-from lisa_studio.engine.training.alignment import alignment_error, fit_regressors
+from lisa_studio.engine.training.alignment import RIDGE, alignment_error, fit_regressors
 from lisa_studio.engine.training.pool import Pool, Samples, read_samples
-from lisa_studio.engine.training.search import Problem, best_features
+from lisa_studio.engine.training.search import MOST_RESIDUALS, Problem, best_features, whole_residuals
 from lisa_studio.engine.training.settings import Settings
 from lisa_studio.engine.training.state import State
 
 EARLY_STAGES, EARLY_EFFORT = 40, 5  # most of the scan's time goes to the first stages, so they are searched harder
+ALIGNMENT_WORTH = 100.0  # see `Problem`
+SPECIAL_PER_STAGE = 2  # as in the paper, which has one for each axis
 DAMPINGS = (0, 0.25, 0.5, 0.75, 1)  # validation data chooses how much of a fitted alignment to take; none is a veto
 
 
@@ -45,7 +47,7 @@ class Round:
         self._features: dict[int, np.ndarray] = {}  # of the stages that take part in the alignment
         self._positives_at_start = len(sides.validation.living()[0])
         self._rate_per_negative = [pass_rate / max(1, len(side.living()[1])) for side in sides]
-        self._unexplained = sides.training.truths - sides.training.applied
+        self._unexplained = self._residuals(sides)
         self.loss_at_start = self._loss(1)
 
     @property
@@ -55,12 +57,15 @@ class Round:
 
     def add_stage(self) -> None:
         settings, stage = self.settings, self.state.stages
-        axis = stage % (3 + settings.align_scale) - 1 if settings.special_features and settings.align else -1
-        candidate = self._propose(self.sides) if axis < 0 else self._propose_for_alignment(axis)
-        if settings.apply_rule == "paper" and settings.align and axis < 0 and self._features:
-            candidate = self._against_applying(candidate)
-        if axis >= 0 or not settings.special_features:
+        apart = settings.special_features and settings.align
+        detects = not (apart and stage % (1 + SPECIAL_PER_STAGE))
+        aligns = settings.align and not (apart and detects)
+        candidate = self._propose(self.sides, self._unexplained, detects, aligns)
+        if settings.apply_rule == "paper" and detects and self._features:
+            candidate = self._against_applying(candidate, aligns)
+        if aligns:
             self._features[stage] = candidate.feature
+            self._explain(candidate)
         self._accept(candidate)
 
     def finish(self) -> float:
@@ -69,17 +74,29 @@ class Round:
             self._flag(True)
         return self._loss(1)
 
-    def _propose(self, sides: Sides) -> Candidate:
+    def _propose(self, sides: Sides, unexplained: np.ndarray, detects: bool, aligns: bool) -> Candidate:
         training, validation = sides
         positives, negatives = np.split(np.flatnonzero(training.alive), [training.alive[: training.positives].sum()])
         weights = np.zeros(len(training.alive), np.float32)
         weights[positives], weights[negatives] = boosting.balanced_weights(
             training.confidences[positives], training.confidences[negatives]
         )
-        feature, edges, table = self._best_table(training, positives, negatives, weights)
+        settings, pool = self.settings, self.pool
+        worths = float(detects), ALIGNMENT_WORTH * aligns * (settings.features_for == "both" or not detects)
+        problem = Problem(
+            training.readings, pool.shape, pool.families, positives, negatives, weights, settings.bins, whole_residuals(unexplained), *worths
+        )
+        feature = self._search(problem)
+        values = training.values(feature)
+        positive, negative = (np.bincount(values[some], weights[some], len(VALUES)) for some in (positives, negatives))
+        if not detects:
+            edges = boosting.bin_edges(np.bincount(values[positives], minlength=len(VALUES)), settings)
+            return Candidate(sides, feature, edges, np.zeros(settings.bins, np.float32), NEVER_REJECT, 0)
+        edges = boosting.bin_edges(positive + negative, settings)
+        table = boosting.confidence_table(positive, negative, edges, settings)
         steps = table[boosting.bin_lookup(edges)]
         objects, background = validation.living(validation.confidences + steps[validation.values(feature)])
-        stage, settings = self.state.stages + 1, self.settings
+        stage = self.state.stages + 1
         allowed = (
             thresholds.budget(stage, settings) - thresholds.budget(self._first, settings)
         ) * self._positives_at_start
@@ -90,31 +107,24 @@ class Round:
         threshold = thresholds.threshold(objects, may_lose, background, keep_share)
         return Candidate(sides, feature, edges, table, threshold, boosting.ranking_loss(objects, background))
 
-    def _propose_for_alignment(self, axis: int) -> Candidate:
-        """A special feature: the one that best tells which way the alignment along `axis` is still wrong."""
-        training, residuals = self.sides.training, self._unexplained[:, axis]
-        weights = (abs(residuals) + 1e-9) / (abs(residuals) + 1e-9).sum()
-        order = np.argsort(residuals)
-        split = np.clip((residuals < 0).sum(), 1, len(order) - 1)
-        feature, edges, table = self._best_table(training, np.sort(order[split:]), np.sort(order[:split]), weights)
-        bins = boosting.bin_lookup(edges)[training.values(feature)[: len(residuals)]]
-        residuals -= (np.bincount(bins, residuals) / np.bincount(bins).clip(1))[bins]
-        return Candidate(self.sides, feature, edges, np.zeros_like(table), NEVER_REJECT, 0)
-
-    def _best_table(
-        self, samples: Samples, positives: np.ndarray, negatives: np.ndarray, weights: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        settings, pool = self.settings, self.pool
-        problem = Problem(samples.readings, pool.shape, pool.families, positives, negatives, weights, settings.bins)
-        candidates = settings.candidates * (EARLY_EFFORT if self.state.stages < EARLY_STAGES else 1)
+    def _search(self, problem: Problem) -> np.ndarray:
+        candidates = self.settings.candidates * (EARLY_EFFORT if self.state.stages < EARLY_STAGES else 1)
         found = best_features(problem, self._runners_up, candidates, int(self._rng.integers(2**31)), self.threads)
-        feature, self._runners_up = found[0], found[1:]
-        values = samples.values(feature)
-        positive, negative = (np.bincount(values[some], weights[some], len(VALUES)) for some in (positives, negatives))
-        edges = boosting.bin_edges(positive + negative, settings)
-        return feature, edges, boosting.confidence_table(positive, negative, edges, settings)
+        self._runners_up = found[1:]
+        return found[0]
 
-    def _against_applying(self, staying: Candidate) -> Candidate:
+    def _explain(self, candidate: Candidate) -> None:
+        """Take from the residuals what this feature tells, so that the next is chosen to tell something else."""
+        values = candidate.sides.training.values(candidate.feature)[: len(self._unexplained)]
+        bins = boosting.bin_lookup(candidate.edges)[values]
+        for residuals in self._unexplained.T:
+            residuals -= (np.bincount(bins, residuals) / (np.bincount(bins) + RIDGE))[bins]
+
+    def _residuals(self, sides: Sides) -> np.ndarray:
+        training = sides.training
+        return (training.truths - training.applied)[:MOST_RESIDUALS] * (1, 1, self.settings.align_scale)
+
+    def _against_applying(self, staying: Candidate, aligns: bool) -> Candidate:
         """The paper's rule: learn the stage again where the accumulated alignment puts it, and keep the better."""
         self._fit_alignment((1,))
         self._flag(True)
@@ -122,12 +132,12 @@ class Round:
         moved = Sides(
             *(read_samples(learned, self.pool, side.patches, side.truths, self.threads) for side in self.sides)
         )
-        moving = self._propose(moved)
+        moving = self._propose(moved, self._residuals(moved), True, aligns)
         if moving.validation_error >= staying.validation_error:
             self._flag(False)
             return staying
         self._group_start, self._features = self.state.stages, {}
-        self._unexplained = moved.training.truths - moved.training.applied
+        self._unexplained = self._residuals(moved)
         return moving
 
     def _flag(self, applied: bool) -> None:

@@ -10,6 +10,7 @@ SEARCHES = 4  # independent ones, so that the result does not depend on the numb
 DRAWN = 1500  # of each class, by weight, to judge a candidate on at first
 CLIMBERS = 4  # the best candidates, from which the next are varied
 RANDOM_SHARE = 0.4  # of the candidates; the rest are variations
+MOST_RESIDUALS, RESIDUAL_UNIT = 3000, 256
 VALUE_COUNT = 256  # a difference of two readings, as a byte
 
 
@@ -21,6 +22,9 @@ class Problem(NamedTuple):
     negatives: np.ndarray
     weights: np.ndarray  # (n,) float32
     bins: int
+    residuals: np.ndarray  # (3, m) from `whole_residuals`: the alignment that the first m samples still need
+    detection_worth: float  # 1, or 0 for a feature that is only to align
+    alignment_worth: float  # a feature that removes a share s of the residuals' variance counts 1 + s * this times
 
 
 def best_features(problem: Problem, known: np.ndarray, candidates: int, seed: int, threads: int | None) -> np.ndarray:
@@ -105,14 +109,42 @@ def _draw(samples: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 @kernel
 def _gain(problem: Problem, a: int, b: int, classes: tuple, histograms: np.ndarray) -> float:
-    """How much of the weighted squared error the feature's table (eq. 7) removes, with bins of equal weight."""
     first, second = problem.readings[a], problem.readings[b]
+    gain = _detection_gain(first, second, classes, problem.bins, histograms) if problem.detection_worth else 1.0
+    return gain * (1 + problem.alignment_worth * _alignment_gain(first, second, problem.residuals))
+
+
+@kernel
+def _alignment_gain(first: np.ndarray, second: np.ndarray, residuals: np.ndarray) -> float:
+    """The share of the residuals' variance that a straight line through the feature's values removes."""
+    total = squares = across = down = scale = np.int32(0)
+    for i in range(residuals.shape[1]):
+        value = np.int32(np.int32(first[i]) - np.int32(second[i]))
+        total, squares = np.int32(total + value), np.int32(squares + value * value)
+        across = np.int32(across + value * residuals[0, i])
+        down = np.int32(down + value * residuals[1, i])
+        scale = np.int32(scale + value * residuals[2, i])
+    count = max(1, residuals.shape[1])
+    spread = squares - float(total) ** 2 / count + count
+    return (float(across) ** 2 + float(down) ** 2 + float(scale) ** 2) / (spread * count * RESIDUAL_UNIT**2)
+
+
+def whole_residuals(residuals: np.ndarray) -> np.ndarray:
+    """(n, 3) residual alignments as `Problem` takes them. Whole numbers sum in any order, and so vectorise."""
+    some = residuals[:MOST_RESIDUALS] - residuals[:MOST_RESIDUALS].mean(axis=0)
+    some *= RESIDUAL_UNIT / (np.sqrt((some**2).sum(axis=1).mean()) + 1e-9)
+    return some.T.round().astype(np.int16, order="C")
+
+
+@kernel
+def _detection_gain(first: np.ndarray, second: np.ndarray, classes: tuple, bins: int, histograms: np.ndarray) -> float:
+    """How much of the weighted squared error the feature's table (eq. 7) removes, with bins of equal weight."""
     histograms[:] = 0
     for label in range(2):
         (samples, weights), histogram = classes[label], histograms[label]
         for i in range(len(samples)):
             histogram[np.uint8(first[samples[i]] - second[samples[i]] + VALUE_COUNT // 2)] += weights[i]
-    per_bin = histograms.sum() / problem.bins
+    per_bin = histograms.sum() / bins
     gain = positive = negative = 0.0
     for value in range(VALUE_COUNT):
         positive, negative = positive + histograms[0, value], negative + histograms[1, value]

@@ -60,6 +60,9 @@ class Settings(BaseModel):
     regressor: Literal["constant", "linear", "affine"] = Field(
         default="constant", description="The alignment step within a bin: the paper's equation 5, 3 or 4."
     )
+    features_for: Literal["both", "detection"] = Field(
+        default="both", description="Choose features that align as well as detect or, as in the paper, only for detecting."
+    )
     special_features: bool = Field(
         default=False,
         description="Follow each stage with stages whose features are chosen for alignment alone (SDP+LISA+SF).",
@@ -75,7 +78,7 @@ class Settings(BaseModel):
         default=0.35, gt=0, le=1, description="Scales each table. Less overfits less, but needs more stages."
     )
     lost_positives: float = Field(
-        default=0.06,
+        default=0.03,
         ge=0,
         le=0.5,
         description="The share of validation windows on objects that all thresholds may reject.",
