@@ -1,13 +1,16 @@
 """How kernels are compiled and spread over cores.
 
 Kernels release the GIL and run on a pool of ordinary threads: numba's own `parallel=True` aborts the process when two
-threads call it at once. A kernel calls only kernels of its own file, and takes constants only from it, because numba's
-cache does not notice a change in another file.
+threads call it at once. numba's cache does not notice a change in another file, so a kernel that uses another file's
+kernels or constants names that file, with `kernel_using`.
 """
 
+import inspect
 import os
+import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from types import ModuleType
 from typing import TypeVar, cast
 
 import numba
@@ -19,6 +22,17 @@ Result = TypeVar("Result")
 
 def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+
+
+def kernel_using(*modules: ModuleType) -> Callable[[Function], Function]:
+    """`kernel`, compiled again whenever one of `modules` changes."""
+
+    def compile_(function: Function) -> Function:
+        # The cache's files are named after the function.
+        function.__qualname__ += f"_{zlib.crc32(''.join(map(inspect.getsource, modules)).encode()):08x}"
+        return kernel(function)
+
+    return compile_
 
 
 def thread_count(threads: int | None) -> int:

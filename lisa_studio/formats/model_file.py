@@ -28,7 +28,7 @@ class _Kind(BaseModel):
 class _Window(BaseModel):
     width: int = Field(ge=2, le=128)
     height: int = Field(ge=2, le=128)
-    context: int = Field(ge=0, le=16)
+    context: int = Field(ge=-8, le=16)
     max_shift: float = Field(ge=0, le=0.5)
     max_scale: float = Field(ge=1, le=2)
 

@@ -20,71 +20,69 @@ CHANNEL_NAMES = (
     "blue against yellow",
 )
 BRIGHTNESS, FIRST_EDGES, EDGE_STRENGTH, FIRST_CHROMA = 0, 1, 5, 6
-BOX_SIDES = (2, 4, 8)
-SIDE_COUNT = len(BOX_SIDES)
-GREY_PLANES = FIRST_CHROMA * SIDE_COUNT
-COLOUR_PLANES = len(CHANNEL_NAMES) * SIDE_COUNT
-PLANE_CHANNELS = np.arange(COLOUR_PLANES) // SIDE_COUNT
-PLANE_SIDES = np.tile(BOX_SIDES, len(CHANNEL_NAMES))
-BORDER = max(BOX_SIDES) // 2 + 2  # from a box's centre to past the last pixel that its gradients touch
-SCRATCH_PLANES = 5
+# Every channel has boxes of 4 and of 8 pixels. Only brightness repays the time that boxes of 2 take.
+PLANE_CHANNELS = np.array([BRIGHTNESS, *np.repeat(range(len(CHANNEL_NAMES)), 2)])
+PLANE_SIDES = np.array([2, *(4, 8) * len(CHANNEL_NAMES)])
+GREY_PLANES, COLOUR_PLANES = 1 + 2 * FIRST_CHROMA, len(PLANE_SIDES)
+BORDER = 6  # from the largest box's centre to past the last pixel that it depends on
+SCRATCH_PLANES = 3
+VECTOR_BYTES = 32  # rows of a multiple of this are quickest
 
 
 def plane_count(colour: bool) -> int:
     return COLOUR_PLANES if colour else GREY_PLANES
 
 
-def compute_planes(layers: np.ndarray, buffer: np.ndarray | None = None) -> np.ndarray:
-    """The planes, shape (planes, height, width), of `layers`: brightness and, for colour, Cr and Cb.
+def new_buffer(pixels: int) -> np.ndarray:
+    """Memory for `compute_planes` on up to that many pixels, aligned for vector instructions."""
+    memory = np.zeros((COLOUR_PLANES + SCRATCH_PLANES) * pixels + VECTOR_BYTES, np.uint8)
+    return memory[-memory.ctypes.data % VECTOR_BYTES :]
 
-    `layers` is uint8 of shape (1 or 3, height, width). `buffer` is memory to reuse, of `buffer_size` bytes or more.
+
+@kernel
+def compute_planes(layers: np.ndarray, buffer: np.ndarray) -> np.ndarray:
+    """The planes (planes, height, width), inside `buffer`, of uint8 `layers` (1 or 3, height, width).
+
+    The layers are brightness and, for colour, Cr and Cb.
     """
-    count, (height, width) = plane_count(len(layers) > 1), layers.shape[1:]
-    if buffer is None:
-        buffer = np.zeros(buffer_size(layers.shape), np.uint8)
-    planes = buffer[: (count + SCRATCH_PLANES) * height * width].reshape(-1, height * width)
-    _fill_planes(layers.reshape(len(layers), -1), width, planes[:count], planes[count:])
-    return planes[:count].reshape(count, height, width)
-
-
-def buffer_size(shape: tuple[int, ...]) -> int:
-    return (plane_count(shape[0] > 1) + SCRATCH_PLANES) * shape[1] * shape[2]
-
-
-@kernel
-def _fill_planes(layers: np.ndarray, width: int, planes: np.ndarray, scratch: np.ndarray) -> None:
-    _pool(layers[0], width, planes, BRIGHTNESS)
-    _edges(layers[0], width, scratch)
-    for edges in range(SCRATCH_PLANES):
-        _pool(scratch[edges], width, planes, FIRST_EDGES + edges)
+    _, height, width = layers.shape
+    count, pixels = COLOUR_PLANES if len(layers) > 1 else GREY_PLANES, height * width
+    planes = buffer[: (count + SCRATCH_PLANES) * pixels].reshape(-1, pixels)
+    grey, first, second, pairs = layers[0].reshape(-1), planes[count], planes[count + 1], planes[count + 2]
+    _pool(grey, width, planes[0], planes, BRIGHTNESS)
+    # Four orientations, each strongest along its own direction and zero 45 degrees away.
+    at = 2 * width
+    for channel, along, across in ((FIRST_EDGES, 1, width), (FIRST_EDGES + 2, width + 1, width - 1)):
+        ends = grey[at - along :], grey[at + along :], grey[at - across :], grey[at + across :]
+        _orientations(*ends, first[at:], second[at:], pixels - at - width - 1)
+        _pool(first, width, pairs, planes, channel)
+        _pool(second, width, pairs, planes, channel + 1)
+    edges, strength = planes[1 + 2 * FIRST_EDGES :], planes[1 + 2 * EDGE_STRENGTH :]
+    _mean_of_four(edges[0], edges[2], edges[4], edges[6], strength[0])
+    _double_box(strength[0], width, 4, strength[1])
     for chroma in range(len(layers) - 1):
-        _stretch_chroma(layers[1 + chroma], scratch[0])
-        _pool(scratch[0], width, planes, FIRST_CHROMA + chroma)
+        _stretch_chroma(layers[1 + chroma].reshape(-1), first)
+        _pool(first, width, pairs, planes, FIRST_CHROMA + chroma)
+    return buffer[: count * pixels].reshape(count, height, width)
 
 
 @kernel
-def _pool(source: np.ndarray, width: int, planes: np.ndarray, channel: int) -> None:
-    """Each box is the mean of four boxes of half its side."""
-    for index in range(SIDE_COUNT):
-        half, target = 1 << index, planes[channel * SIDE_COUNT + index]
-        _mean_of_four(source, source[half:], source[half * width :], source[half * width + half :], target)
-        source = target
+def _pool(source: np.ndarray, width: int, pairs: np.ndarray, planes: np.ndarray, channel: int) -> None:
+    """Boxes of 2 pixels into `pairs`, and of 4 and 8 into the channel's planes."""
+    _double_box(source, width, 1, pairs)
+    _double_box(pairs, width, 2, planes[1 + 2 * channel])
+    _double_box(planes[1 + 2 * channel], width, 4, planes[2 + 2 * channel])
+
+
+@kernel
+def _double_box(source: np.ndarray, width: int, side: int, target: np.ndarray) -> None:
+    _mean_of_four(source, source[side:], source[side * width :], source[side * width + side :], target)
 
 
 @kernel
 def _mean_of_four(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray, target: np.ndarray) -> None:
     for i in range(len(d)):
         target[i] = _mean(_mean(a[i], b[i]), _mean(c[i], d[i]))
-
-
-@kernel
-def _edges(grey: np.ndarray, width: int, edges: np.ndarray) -> None:
-    """Four orientations, each strongest along its own direction and zero 45 degrees away, and the strength."""
-    at = width + 1
-    count = len(grey) - 2 * at
-    _orientations(grey[at - 1 :], grey[at + 1 :], grey[1:], grey[at + width :], edges[0, at:], edges[1, at:], count)
-    _orientations(grey, grey[2 * at :], grey[2:], grey[2 * width :], edges[2, at:], edges[3, at:], count)
-    _strength(edges[0], edges[1], edges[2], edges[3], edges[4])
 
 
 @kernel
@@ -95,12 +93,6 @@ def _orientations(
     for i in range(count):
         along, across = _distance(a[i], b[i]), _distance(c[i], d[i])
         first[i], second[i] = _doubled(_excess(along, across)), _doubled(_excess(across, along))
-
-
-@kernel
-def _strength(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray, target: np.ndarray) -> None:
-    for i in range(len(target)):
-        target[i] = _mean(a[i] | b[i], c[i] | d[i])  # one of each pair is zero
 
 
 @kernel

@@ -47,7 +47,7 @@ def align(cascade: Cascade, pyramid: Pyramid, box: np.ndarray) -> tuple[np.ndarr
         middle = np.round(centres(box) * zoom).astype(int)
         pixels = np.empty((3 if pyramid.colour else 1, *(2 * margin[::-1])), np.uint8)
         pyramid.cut_level(zoom, middle[0] - margin[0], middle[1] - margin[1], pixels)
-        batch, _, _ = sweep(cascade, pixels, ((margin + _NUDGES) * ONE).astype(np.int32))
+        batch, _ = sweep(cascade, pixels, ((margin + _NUDGES) * ONE).astype(np.int32))
         starts = np.column_stack([(middle + _NUDGES) / zoom, np.full(len(_NUDGES), size)])
         confidences = batch.windows["confidence"]
         weights = np.exp((confidences - confidences.max()) / SOFTNESS)

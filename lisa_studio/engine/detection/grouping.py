@@ -7,7 +7,9 @@ import numpy as np
 from lisa_studio.engine.kernels import kernel
 
 SAME_OBJECT = 0.4  # hits that overlap a better one by this IoU are merged into it
-COVERED = 0.6  # a hit with this share of the smaller box inside a better one is dropped
+# A box that lies wholly in or around a better one is mostly a part of it, but may be the true one. It is not dropped:
+# it loses this much, and this share of the difference between their scores.
+COVERED_COST, COVERED_SHARE = 4.0, 0.5
 AGREEMENT = 1.5  # added to a box's score for every e-fold of hits that agree on it
 SOFTNESS = 4.0  # a hit this much less confident than the best counts 1/e as much
 
@@ -18,7 +20,7 @@ class Groups(NamedTuple):
     boxes: np.ndarray  # (n, 4)
     scores: np.ndarray  # (n,)
     leaders: np.ndarray  # (n,) the index of each group's most confident hit
-    group_of_hit: np.ndarray  # (hits,) the group that each hit was merged into or dropped for
+    group_of_hit: np.ndarray  # (hits,) the group that each hit was merged into
 
 
 def group(boxes: np.ndarray, confidences: np.ndarray) -> Groups:
@@ -30,7 +32,7 @@ def group(boxes: np.ndarray, confidences: np.ndarray) -> Groups:
 def _group(boxes: np.ndarray, confidences: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     count, groups = len(boxes), 0
     merged, scores, leaders = np.zeros((count, 4)), np.empty(count), np.empty(count, np.int64)
-    group_of_hit = np.full(count, -1)
+    group_of_hit, costs = np.full(count, -1), np.zeros(count)
     # Only hits in a band of rows around the leader can touch it, which keeps large images from costing n squared.
     by_top = np.argsort(boxes[:, 1])
     tops, tallest = boxes[by_top, 1], boxes[:, 3].max() if count else 0.0
@@ -45,16 +47,18 @@ def _group(boxes: np.ndarray, confidences: np.ndarray) -> tuple[np.ndarray, np.n
             if group_of_hit[hit] >= 0 or across <= 0:
                 continue
             common, area = across * max(0.0, min(y + h, other[1] + other[3]) - max(y, other[1])), other[2] * other[3]
+            behind = confidences[leader] - confidences[hit]
             if common >= SAME_OBJECT * (w * h + area - common):
-                weight = np.exp((confidences[hit] - confidences[leader]) / SOFTNESS)
+                weight = np.exp(-behind / SOFTNESS)
                 for column in range(4):
                     merged[groups, column] += weight * other[column]
                 total += weight
                 group_of_hit[hit] = groups
-            elif common >= COVERED * min(w * h, area):
-                group_of_hit[hit] = groups
+            else:
+                covered = (common / min(w * h, area)) ** 2
+                costs[hit] = max(costs[hit], covered * (COVERED_COST + COVERED_SHARE * behind))
         merged[groups] /= total
-        scores[groups], leaders[groups] = confidences[leader] + AGREEMENT * np.log(total), leader
+        scores[groups], leaders[groups] = confidences[leader] + AGREEMENT * np.log(total) - costs[leader], leader
         groups += 1
     order = np.argsort(-scores[:groups], kind="mergesort")
     return merged[order], scores[order], leaders[order], np.argsort(order)[group_of_hit]

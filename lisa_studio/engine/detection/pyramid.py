@@ -11,8 +11,8 @@ from lisa_studio.errors import UserError
 MAX_LEVEL_PIXELS = 500e6  # twice the largest image, so that any image can be enlarged one step
 NEUTRAL_CHROMA = 128
 
-Layers = list[np.ndarray]
-"""Brightness alone, or brightness, Cr and Cb: uint8 arrays of one shape."""
+Layers = np.ndarray
+"""uint8 of shape (1 or 3, height, width): brightness alone, or brightness, Cr and Cb."""
 
 
 def layers_of(image: np.ndarray, colour: bool) -> Layers:
@@ -20,24 +20,30 @@ def layers_of(image: np.ndarray, colour: bool) -> Layers:
     if not isinstance(image, np.ndarray) or image.dtype != np.uint8 or image.size == 0:
         raise UserError("The image must be a NumPy array of uint8 with at least one pixel, as cv2.imread gives.")
     if image.ndim == 2 or image.shape[2:] == (1,):
-        return [np.ascontiguousarray(image.reshape(image.shape[:2]))]
+        return np.require(image.reshape(1, *image.shape[:2]), requirements="CW")
     if image.shape[2:] not in ((3,), (4,)):
         raise UserError(f"The image has shape {image.shape}; give it as (height, width) or (height, width, 3).")
     if colour:
-        return list(cv2.split(cv2.cvtColor(image, cv2.COLOR_BGR2YCrCb)))
-    return [cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)]
+        layers = np.empty((3, *image.shape[:2]), np.uint8)
+        cv2.split(cv2.cvtColor(image, cv2.COLOR_BGR2YCrCb), list(layers))
+        return layers
+    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)[None]
 
 
-def halve(layer: np.ndarray) -> np.ndarray:
-    return _resize(layer, 0.5, cv2.INTER_AREA)
+def halve(layers: Layers) -> Layers:
+    return _resize(layers, 0.5, cv2.INTER_AREA)
 
 
-def _resize(layer: np.ndarray, zoom: float, interpolation: int) -> np.ndarray:
-    if min(layer.shape) * zoom < 1:
+def _resize(layers: Layers, zoom: float, interpolation: int) -> Layers:
+    if min(layers.shape[1:]) * zoom < 1:
         short = math.ceil(1 / zoom)
-        layer = np.pad(layer, [(0, max(0, short - side)) for side in layer.shape], mode="edge")
-    # Given a factor in place of a size, OpenCV maps coordinates by exactly that factor.
-    return cv2.resize(layer, None, fx=zoom, fy=zoom, interpolation=interpolation)
+        layers = np.pad(layers, [(0, 0), *((0, max(0, short - side)) for side in layers.shape[1:])], mode="edge")
+    count, height, width = layers.shape
+    resized = np.empty((count, round(height * zoom), round(width * zoom)), np.uint8)
+    for index in range(count):
+        # Given a factor in place of a size, OpenCV maps coordinates by exactly that factor.
+        cv2.resize(layers[index], None, resized[index], zoom, zoom, interpolation)
+    return resized
 
 
 def octave_above(zoom: float) -> int:
@@ -58,7 +64,7 @@ class Pyramid:
         if self.width * self.height * zoom**2 > MAX_LEVEL_PIXELS:
             raise UserError("Finding objects that small would enlarge the image past 500 megapixels; raise the size.")
         layers, rest = self._octave_for(zoom)
-        return layers if math.isclose(rest, 1) else [_resize(layer, rest, cv2.INTER_LINEAR) for layer in layers]
+        return layers if math.isclose(rest, 1) else _resize(layers, rest, cv2.INTER_LINEAR)
 
     def cut_level(self, zoom: float, left: int, top: int, tile: np.ndarray) -> np.ndarray:
         """Fill `tile` from `level(zoom)` without computing the rest of it; pixels may differ by a rounding."""
@@ -71,19 +77,20 @@ class Pyramid:
         octave, octaves = octave_above(zoom), self._octaves
         while len(octaves) <= octave:
             # A new list each time: another thread may be extending the old one.
-            self._octaves = octaves = [*octaves, [halve(layer) for layer in octaves[-1]]]
+            self._octaves = octaves = [*octaves, halve(octaves[-1])]
         return octaves[octave], zoom * 2**octave
 
 
-def warp(layers: Layers, to_source: np.ndarray, tile: np.ndarray) -> np.ndarray:
+def warp(layers: Layers, to_source: np.ndarray, tile: np.ndarray, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
     """Fill `tile` as `cut` does, through a (2, 3) affine map from its pixel indices to those of `layers`."""
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     for layer, target in zip(layers, tile, strict=False):
-        cv2.warpAffine(layer, to_source, target.shape[::-1], target, flags, cv2.BORDER_REPLICATE)
+        cv2.warpAffine(layer, to_source, target.shape[::-1], target, flags, border)
     tile[len(layers) :] = NEUTRAL_CHROMA
     return tile
 
 
+@kernel
 def cut(layers: Layers, left: int, top: int, tile: np.ndarray) -> np.ndarray:
     """Fill `tile` (1 or 3, height, width) from `layers`, repeating their border where it sticks out."""
     for index in range(min(len(layers), len(tile))):

@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lisa_studio.engine.detection import channels, pyramid, sequence
 from lisa_studio.engine.detection.cascade import Cascade
-from lisa_studio.engine.detection.channels import buffer_size, compute_planes
+from lisa_studio.engine.detection.channels import VECTOR_BYTES, compute_planes, new_buffer
 from lisa_studio.engine.detection.grid import Grid
 from lisa_studio.engine.detection.pyramid import Layers, Pyramid, cut
-from lisa_studio.engine.detection.sequence import ONE, WINDOW, Batch, advance, new_batch
-from lisa_studio.engine.kernels import kernel, map_on_threads
+from lisa_studio.engine.detection.sequence import ONE, WINDOW, Batch, Tables, advance, grid_starts, new_batch
+from lisa_studio.engine.kernels import kernel_using, map_on_threads
 
-TILE_SIDE = 256  # pixels of window centres; with its margins, a tile's planes about fill a core's cache
+TILE_WIDTH, TILE_HEIGHT = 480, 240  # pixels of window centres; with its margins, a tile's planes fill a core's cache
+PIXELS_PER_THREAD = 100_000  # an image with fewer is done before a thread has started
 
-_spare_buffers: queue.SimpleQueue[np.ndarray] = queue.SimpleQueue()
+_spare_buffers: queue.SimpleQueue[tuple[int, np.ndarray]] = queue.SimpleQueue()
 
 
 class Scan(NamedTuple):
@@ -37,9 +39,9 @@ class Scan(NamedTuple):
 
 
 class Tile(NamedTuple):
-    layers: Layers
+    layers: Layers  # of its whole level
     size: float
-    columns: range
+    columns: range  # window centres, in pixels of the level
     rows: range
 
 
@@ -49,76 +51,82 @@ def alignments_of(states: np.ndarray) -> np.ndarray:
 
 
 def scan(
-    cascade: Cascade, grid: Grid, pyramid: Pyramid, levels: range, threads: int | None = 1, keep_rejected: bool = False
+    cascade: Cascade, grid: Grid, image: Pyramid, levels: range, threads: int | None = 1, keep_rejected: bool = False
 ) -> Scan:
     """The raw hits on `levels`; with `keep_rejected`, every window, as it was when its last stage was read."""
-    tiles = [tile for level in levels for tile in _tiles(grid, pyramid, grid.size(level))]
-    parts = map_on_threads(lambda tile: _scan_tile(cascade, tile, pyramid.colour, keep_rejected), tiles, threads)
-    found = [part for part in parts if len(part.starts)]
+    tiles = [tile for level in levels for tile in _tiles(grid, image, grid.size(level))]
+    tables, reach, layer_count = cascade.tables, cascade.window.reach, 3 if image.colour else 1
+
+    def scan_tile(tile: Tile) -> tuple[np.ndarray, np.ndarray, int]:
+        layers, size, columns, rows = tile
+        width = math.ceil((columns[-1] - columns[0] + 2 * reach[0]) / VECTOR_BYTES) * VECTOR_BYTES
+        shape = layer_count, rows[-1] - rows[0] + 2 * reach[1], width
+        spare = _take_buffer(shape[1] * width)
+        spans = (columns.start, columns.stop, columns.step), (rows.start, rows.stop, rows.step)
+        found = _scan_tile(layers, shape, *spans, reach, tables, spare[1], size, keep_rejected)
+        _spare_buffers.put(spare)
+        return found
+
+    worthwhile = bool(tiles) and tiles[0].layers[0].size >= PIXELS_PER_THREAD
+    parts = map_on_threads(scan_tile, tiles, threads if worthwhile else 1)
     return Scan(
-        np.concatenate([np.empty((0, 3)), *(part.starts for part in found)]),
-        np.frombuffer(b"".join(part.states.data for part in found), WINDOW),
-        sum(part.windows for part in parts),
-        sum(part.features for part in parts),
+        np.concatenate([np.empty((0, 3)), *(starts for starts, _, _ in parts)]),
+        np.frombuffer(b"".join(states.view(np.uint8).data for _, states, _ in parts if len(states)), WINDOW),
+        sum(len(tile.columns) * len(tile.rows) for tile in tiles),
+        sum(features for _, _, features in parts),
     )
 
 
-def _tiles(grid: Grid, pyramid: Pyramid, size: float) -> Iterator[Tile]:
-    layers = pyramid.level(grid.window.height / size)
-    height, width = layers[0].shape
-    for rows in _split(grid.centres(height, grid.window.height)):
-        for columns in _split(grid.centres(width, grid.window.width)):
+def sweep(cascade: Cascade, pixels: Layers, starts: np.ndarray) -> tuple[Batch, int]:
+    """Run windows that start on `pixels` through the whole cascade. Returns them, and the number that live."""
+    spare, batch = _take_buffer(pixels[0].size), new_batch(starts)
+    count, _ = advance(compute_planes(pixels, spare[1]), cascade.tables, batch, len(starts), 0, len(cascade))
+    _spare_buffers.put(spare)
+    return batch, count
+
+
+def _take_buffer(pixels: int) -> tuple[int, np.ndarray]:
+    """Fresh memory costs more than the planes do, so buffers are lent to one thread at a time."""
+    try:
+        room, buffer = _spare_buffers.get_nowait()
+    except queue.Empty:
+        return pixels, new_buffer(pixels)
+    return (room, buffer) if room >= pixels else (pixels, new_buffer(pixels))
+
+
+def _tiles(grid: Grid, image: Pyramid, size: float) -> Iterator[Tile]:
+    layers = image.level(grid.window.height / size)
+    _, height, width = layers.shape
+    for rows in _split(grid.centres(height, grid.window.height), TILE_HEIGHT):
+        for columns in _split(grid.centres(width, grid.window.width), TILE_WIDTH):
             yield Tile(layers, size, columns, rows)
 
 
-def _split(centres: range) -> list[range]:
-    length = math.ceil(len(centres) / math.ceil(len(centres) * centres.step / TILE_SIDE))
+def _split(centres: range, most: int) -> list[range]:
+    length = math.ceil(len(centres) / math.ceil(len(centres) * centres.step / most))
     return [centres[begin : begin + length] for begin in range(0, len(centres), length)]
 
 
-def _scan_tile(cascade: Cascade, tile: Tile, colour: bool, keep_rejected: bool) -> Scan:
-    across, down = cascade.window.reach
-    left, top = tile.columns[0] - across, tile.rows[0] - down
-    shape = (3 if colour else 1, tile.rows[-1] + down - top, tile.columns[-1] + across - left)
-    pixels = cut(tile.layers, left, top, np.empty(shape, np.uint8))
-    columns, rows = (range(a, a + len(c) * c.step, c.step) for a, c in ((across, tile.columns), (down, tile.rows)))
-    batch, count, features = sweep(cascade, pixels, grid_starts(columns, rows))
-    kept = slice(None) if keep_rejected else batch.alive[:count]
-    starts = _in_image(batch.starts[kept], left, top, tile.size / cascade.window.height, tile.size)
-    return Scan(starts, batch.windows[kept], len(batch.starts), features)
-
-
-def sweep(cascade: Cascade, pixels: np.ndarray, starts: np.ndarray) -> tuple[Batch, int, int]:
-    """Run windows through the whole cascade. Returns them, the number that live, and the features read."""
-    size = buffer_size(pixels.shape)
-    try:
-        buffer = _spare_buffers.get_nowait()
-    except queue.Empty:
-        buffer = np.zeros(size, np.uint8)
-    if len(buffer) < size:
-        buffer = np.zeros(size, np.uint8)
-    batch = new_batch(starts)
-    count, features = advance(compute_planes(pixels, buffer), cascade.tables, batch, len(starts), 0, len(cascade))
-    _spare_buffers.put(buffer)
-    return batch, count, features
-
-
-def grid_starts(columns: range, rows: range) -> np.ndarray:
-    """Every pairing of `columns` and `rows`, row by row, as `Batch.starts`."""
-    return _grid_starts(columns.start, columns.step * ONE, len(columns), rows.start, rows.step * ONE, len(rows), ONE)
-
-
-@kernel
-def _grid_starts(left: int, across: int, columns: int, top: int, down: int, rows: int, one: int) -> np.ndarray:
-    starts = np.empty((rows * columns, 2), np.int32)
-    for row in range(rows):
-        for column in range(columns):
-            starts[row * columns + column] = left * one + column * across, top * one + row * down
-    return starts
-
-
-def _in_image(starts: np.ndarray, left: int, top: int, scale: float, size: float) -> np.ndarray:
-    placed = np.full((len(starts), 3), size)
-    if len(starts):
-        placed[:, :2] = (starts / ONE + (left, top)) * scale
-    return placed
+@kernel_using(channels, pyramid, sequence)
+def _scan_tile(
+    layers: Layers,
+    shape: tuple[int, int, int],
+    columns: tuple[int, int, int],
+    rows: tuple[int, int, int],
+    reach: tuple[int, int],
+    tables: Tables,
+    buffer: np.ndarray,
+    size: float,
+    keep_rejected: bool,
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """The kept windows' starts and states, as in `Scan`, and the features read."""
+    left, top = columns[0] - reach[0], rows[0] - reach[1]
+    planes = compute_planes(cut(layers, left, top, np.empty(shape, np.uint8)), buffer)
+    batch = new_batch(grid_starts(np.arange(*columns) - left, np.arange(*rows) - top))
+    count, features = advance(planes, tables, batch, len(batch.starts), 0, len(tables.boxes))
+    kept = np.arange(len(batch.starts), dtype=np.uint32) if keep_rejected else batch.alive[:count]
+    starts = np.full((len(kept), 3), size)
+    for row, index in enumerate(kept):
+        starts[row, 0] = (batch.starts[index, 0] / ONE + left) * size / tables.height
+        starts[row, 1] = (batch.starts[index, 1] / ONE + top) * size / tables.height
+    return starts, batch.windows[kept], features

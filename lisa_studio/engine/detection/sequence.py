@@ -43,22 +43,31 @@ class Batch(NamedTuple):
     starts: np.ndarray  # (n, 2) int32: centres in fixed point
     windows: np.ndarray  # (n,) WINDOW
     alive: np.ndarray  # (n,) uint32: begins with the indices of the windows not yet rejected
-
-
-def new_batch(starts: np.ndarray) -> Batch:
-    batch = Batch(starts, np.empty(len(starts), WINDOW), np.empty(len(starts), np.uint32))
-    _reset(batch)
-    return batch
+    passed: np.ndarray  # (n,) uint8: whether each of those passed the last stage
 
 
 @kernel
-def _reset(batch: Batch) -> None:
+def grid_starts(columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Every pairing of whole-pixel `columns` and `rows`, row by row, as `Batch.starts`."""
+    starts = np.empty((len(rows), len(columns), 2), np.int32)
+    for down, y in enumerate(rows):
+        for across, x in enumerate(columns):
+            starts[down, across, 0], starts[down, across, 1] = x * ONE, y * ONE
+    return starts.reshape(-1, 2)
+
+
+@kernel
+def new_batch(starts: np.ndarray) -> Batch:
+    batch = Batch(
+        starts, np.empty(len(starts), WINDOW), np.empty(len(starts), np.uint32), np.empty(len(starts), np.uint8)
+    )
     for index in range(len(batch.starts)):
         window = batch.windows[index]
         window.confidence = window.dx = window.dy = window.ds = 0
         window.x, window.y = batch.starts[index, 0], batch.starts[index, 1]
         window.scale, window.stages_read = ONE, 0
         batch.alive[index] = index
+    return batch
 
 
 @kernel
@@ -69,30 +78,42 @@ def advance(planes: np.ndarray, tables: Tables, batch: Batch, count: int, first:
     `WindowShape.reach` or more inside the planes.
     """
     flat, (_, height, width) = planes.reshape(-1), planes.shape
-    windows, alive, features = batch.windows, batch.alive, 0
+    windows, alive, passed, features = batch.windows, batch.alive, batch.passed, 0
     for stage in range(first, last):
         if count == 0:
             break
         a, b = _locate(tables.boxes[stage, 0], height, width), _locate(tables.boxes[stage, 1], height, width)
         row_of_value, rows, threshold = tables.row_of_value[stage], tables.rows[stage], tables.thresholds[stage]
         features += count
-        kept = np.uint64(0)
+        passing = 0
         for position in range(count):
-            index = alive[position]
-            window = windows[index]
+            window = windows[alive[position]]
             value = _read(flat, width, a, window) - _read(flat, width, b, window)
             row = rows[row_of_value[np.uint64(value + MAX_VALUE)]]
-            window.confidence += row.confidence
+            confidence = window.confidence + row.confidence
+            window.confidence = confidence
             window.dx += row.dx
             window.dy += row.dy
             window.ds += row.ds
             window.stages_read = stage + 1
-            alive[kept] = index
-            kept += np.uint64(window.confidence >= threshold)
-        count = np.int64(kept)  # type: ignore[assignment]
+            passed[position] = confidence >= threshold
+            passing += confidence >= threshold
+        if passing < count:
+            _compact(alive, passed, count)
+            count = passing
         if tables.applies[stage]:
             _apply(tables, batch, count)
     return count, features
+
+
+@kernel
+def _compact(alive: np.ndarray, passed: np.ndarray, count: int) -> None:
+    """A loop of its own: among the reading, a store whose place depends on the last window would hold up the next."""
+    kept = np.uint64(0)
+    for position in range(count):
+        index, stays = alive[position], passed[position]
+        alive[kept] = index
+        kept += stays
 
 
 @kernel
@@ -153,7 +174,12 @@ def record(planes: np.ndarray, tables: Tables, batch: Batch) -> tuple[np.ndarray
 
 @kernel
 def read_lattice(
-    planes: np.ndarray, half_sides: np.ndarray, downs: np.ndarray, rights: np.ndarray, windows: np.ndarray, readings: np.ndarray
+    planes: np.ndarray,
+    half_sides: np.ndarray,
+    downs: np.ndarray,
+    rights: np.ndarray,
+    windows: np.ndarray,
+    readings: np.ndarray,
 ) -> None:
     """Fill `readings` (windows, planes, downs, rights) with what the boxes centred at those offsets read.
 

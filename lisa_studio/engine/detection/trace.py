@@ -7,7 +7,7 @@ import numpy as np
 
 from lisa_studio.engine.boxes import Box
 from lisa_studio.engine.detection.cascade import Cascade
-from lisa_studio.engine.detection.channels import PLANE_SIDES, compute_planes
+from lisa_studio.engine.detection.channels import PLANE_SIDES, compute_planes, new_buffer
 from lisa_studio.engine.detection.pyramid import Pyramid, cut
 from lisa_studio.engine.detection.scan import alignments_of
 from lisa_studio.engine.detection.sequence import MAX_VALUE, ONE, SUBPIXEL_BITS, new_batch, record
@@ -93,7 +93,7 @@ def trace(cascade: Cascade, pyramid: Pyramid, x: float, y: float, size: float) -
     fixed_x, fixed_y = round(x * zoom * ONE), round(y * zoom * ONE)
     left, top = math.floor(fixed_x / ONE) - across, math.floor(fixed_y / ONE) - down
     pixels = np.empty((3 if pyramid.colour else 1, 2 * down + 1, 2 * across + 1), np.uint8)
-    planes = compute_planes(cut(pyramid.level(zoom), left, top, pixels))
+    planes = compute_planes(cut(pyramid.level(zoom), left, top, pixels), new_buffer(pixels[0].size))
     batch = new_batch(np.array([[fixed_x - left * ONE, fixed_y - top * ONE]], np.int32))
     states, values, accepted = record(planes, cascade.tables, batch)
     start = fixed_x / ONE / zoom, fixed_y / ONE / zoom, size

@@ -15,7 +15,7 @@ class WindowShape:
 
     width: int
     height: int
-    context: int = 0  # how far outside the window a feature's box may be centred
+    context: int = 0  # how far outside the window a feature's box may be centred; negative for inside
     max_shift: float = 0.25  # in widths and heights
     max_scale: float = 1.35
 

@@ -29,8 +29,19 @@ def clutter(seed: int) -> np.ndarray:
     colours = colours + rng.normal(0, rng.uniform(3, 40), (SHAPES, 3))
     picture = np.full((SIDE, SIDE, 3), 128, np.uint8)
     _paint(picture, outlines, rng.random(SHAPES) < rng.random(), colours, rng.normal(0, 18, (SHAPES, 2)))
-    grain = rng.standard_normal((SIDE, SIDE, 1), np.float32) * rng.uniform(0, 8)
-    return cv2.GaussianBlur((picture + grain).clip(0, 255).astype(np.uint8), (0, 0), rng.uniform(0.4, 1.3))
+    textured = picture + (_texture(rng) * _noise(rng, 80, 80).clip(0) * rng.uniform(0, 40))[..., None]
+    return cv2.GaussianBlur(textured.clip(0, 255).astype(np.uint8), (0, 0), rng.uniform(0.4, 1.1))
+
+
+def _texture(rng: np.random.Generator) -> np.ndarray:
+    """Like foliage, gravel or ripples: noise of several grains, drawn out along one axis."""
+    stretch = np.exp(rng.normal(0, 0.6))
+    return np.sum([_noise(rng, grain * stretch, grain / stretch) * rng.random() for grain in (2, 4, 8)], axis=0)
+
+
+def _noise(rng: np.random.Generator, across: float, down: float) -> np.ndarray:
+    coarse = rng.standard_normal((2 + int(SIDE / max(1, down)), 2 + int(SIDE / max(1, across))), np.float32)
+    return cv2.resize(coarse, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
 
 
 @kernel

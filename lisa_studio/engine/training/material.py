@@ -163,7 +163,7 @@ def _octaves(image: np.ndarray, colour: bool) -> list[Layers]:
 def _with_halves(layers: Layers) -> list[Layers]:
     octaves = [layers]
     while min(octaves[-1][0].shape) >= 16:
-        octaves.append([halve(layer) for layer in octaves[-1]])
+        octaves.append(halve(octaves[-1]))
     return octaves
 
 
@@ -175,7 +175,7 @@ def _crop(image: int, octaves: list[Layers], box: np.ndarray, window: WindowShap
     limits = np.array(layers[0].shape[::-1])
     low = np.floor(centre - radius).clip(0, limits - 1).astype(int)
     high = np.ceil(centre + radius).clip(low + 1, limits).astype(int)
-    pixels = np.stack([layer[low[1] : high[1], low[0] : high[0]] for layer in layers])
+    pixels = layers[:, low[1] : high[1], low[0] : high[0]]
     two_by_two = np.pad(pixels, [(0, 0), *((0, int(side == 1)) for side in pixels.shape[1:])], mode="edge")
     return Crop(image, box, two_by_two, centre - low, size)
 
@@ -191,6 +191,6 @@ def _backgrounds(image: int, octaves: list[Layers], pixels: float, plan: Plan, s
         spare = max(pixels - octaves[whole][0].size, pixels / 4) / (whole - finest)
         height, width = np.ceil(shape * math.sqrt(spare / shape.prod())).astype(int)
         top, left = rng.integers(0, shape - (height, width) + 1)
-        part = [layer[top : top + height, left : left + width].copy() for layer in octaves[octave]]
+        part = octaves[octave][:, top : top + height, left : left + width].copy()
         kept.append(Background(image, _with_halves(part), (left * 2**octave, top * 2**octave), 2**octave))
     return kept

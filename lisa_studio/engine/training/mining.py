@@ -6,8 +6,8 @@ import numpy as np
 
 from lisa_studio.engine.boxes import areas, centres, intersections
 from lisa_studio.engine.detection.cascade import Cascade
-from lisa_studio.engine.detection.scan import alignments_of, grid_starts, sweep
-from lisa_studio.engine.detection.sequence import ONE
+from lisa_studio.engine.detection.scan import alignments_of, sweep
+from lisa_studio.engine.detection.sequence import ONE, grid_starts
 from lisa_studio.engine.detection.window import WindowShape
 from lisa_studio.engine.kernels import map_on_threads
 from lisa_studio.engine.training.plan import TrainingImage
@@ -67,8 +67,8 @@ def _mine_view(views: Views, cascade: Cascade, keep: float, seed: list[int]) -> 
     (across, down), (_, height, width) = window.reach, view.pixels.shape
     # Neighbours on a dense grid are nearly the same sample, so mining never looks closer than the sparse one.
     steps = [max(grid.pixel_step(side), round(side / 5)) for side in (window.width, window.height)]
-    starts = grid_starts(range(across, width - across + 1, steps[0]), range(down, height - down + 1, steps[1]))
-    batch, count, _ = sweep(cascade, view.pixels, starts)
+    starts = grid_starts(np.arange(across, width - across + 1, steps[0]), np.arange(down, height - down + 1, steps[1]))
+    batch, count = sweep(cascade, view.pixels, starts)
     passed = batch.alive[:count][rng.random(count) < keep]
     if not len(passed):
         return None, len(starts)

@@ -15,11 +15,12 @@ RECIPE = np.dtype(
         ("contrast", "f4"),
         ("lift", "f4"),
         ("side_light", "f4", 2),  # change of gain per pixel
-        ("blur", "f4"),  # the weight of each neighbour
+        ("blur", "f4"),  # the variance, in square pixels
         ("noise", "f4"),
         ("saturation", "f4"),
         ("tint", "f4", 2),
         ("occluder", "i4", 4),  # left, top, right, bottom
+        ("frame", "i4", 4),  # the same for the image's border, past which its last pixels repeat as in a scan
         ("backdrop", "i4"),
         ("grain_start", "i4"),
     ],
@@ -31,7 +32,13 @@ HALF, WHOLE, ZERO, NEUTRAL, WHITE = np.array([0.5, 1, 0, 128, 255], np.float32)
 
 @kernel
 def paint_copies(
-    source: np.ndarray, recipes: np.ndarray, first: int, step: int, backdrops: np.ndarray, grain: np.ndarray, patches: np.ndarray
+    source: np.ndarray,
+    recipes: np.ndarray,
+    first: int,
+    step: int,
+    backdrops: np.ndarray,
+    grain: np.ndarray,
+    patches: np.ndarray,
 ) -> None:
     """Fill `patches[first::step]`, each (layers, height, width), from `source` (1 or 3, height, width)."""
     _, layers, height, width = patches.shape
@@ -48,13 +55,15 @@ def paint_copies(
                 continue
             _sample(source[layer], corners, shares, backdrop, canvas)
             canvas[top:bottom, left:right] = backdrop[top:bottom, left:right]
-            if recipe.blur > 0:
-                _smooth(canvas.reshape(-1), spare.reshape(-1), 1, recipe.blur)
-                _smooth(spare.reshape(-1), canvas.reshape(-1), width, recipe.blur)
+            passes = int(np.ceil(2 * recipe.blur))
+            for _ in range(passes):
+                _smooth(canvas.reshape(-1), spare.reshape(-1), 1, np.float32(recipe.blur / passes / 2))
+                _smooth(spare.reshape(-1), canvas.reshape(-1), width, np.float32(recipe.blur / passes / 2))
             if layer == 0:
                 _relight(canvas, recipe, grain[recipe.grain_start :], patch)
             else:
                 _recolour(canvas.reshape(-1), recipe.saturation, recipe.tint[layer - 1], patch.reshape(-1))
+            _repeat_border(patch, recipe.frame)
 
 
 @kernel
@@ -82,7 +91,9 @@ def _map(recipe: np.recarray, source_shape: tuple[int, ...], corners: np.ndarray
 
 
 @kernel
-def _sample(source: np.ndarray, corners: np.ndarray, shares: np.ndarray, backdrop: np.ndarray, canvas: np.ndarray) -> None:
+def _sample(
+    source: np.ndarray, corners: np.ndarray, shares: np.ndarray, backdrop: np.ndarray, canvas: np.ndarray
+) -> None:
     upper, lower = source.reshape(-1), source.reshape(-1)[source.shape[1] :]
     around = np.empty((4, corners.shape[1]), np.uint8)
     for row in range(len(corners)):
@@ -122,6 +133,15 @@ def _relight(canvas: np.ndarray, recipe: np.recarray, grain: np.ndarray, patch: 
             gain = max(HALF * HALF, row_gain + per_column * (np.float32(np.int32(column)) - x0))
             level = level * gain * contrast + lift + noise * row_grain[column]
             patch[row, column] = np.int32(min(WHITE, max(ZERO, level + HALF)))
+
+
+@kernel
+def _repeat_border(patch: np.ndarray, frame: np.ndarray) -> None:
+    left, top, right, bottom = frame
+    if right - left < patch.shape[1] or bottom - top < patch.shape[0]:
+        for row in range(patch.shape[0]):
+            for column in range(patch.shape[1]):
+                patch[row, column] = patch[min(max(row, top), bottom - 1), min(max(column, left), right - 1)]
 
 
 @kernel

@@ -18,6 +18,7 @@ ODD_SHAPE = 1.8  # a box this much wider or taller than usual overlaps its best 
 MIN_SIDE, MAX_SIDE = 8, 128  # of the window
 SMALLEST_WINDOW, SMALLEST_OBJECT = 16, 5  # as the side of a square of the same area
 CONTEXT = 0.12  # of the window's size
+INSET = 2  # pixels; keeps features off the seam where a tight crop meets its backdrop
 
 
 def _no_boxes() -> np.ndarray:
@@ -94,7 +95,8 @@ def _has_surroundings(images: Sequence[TrainingImage], usable: list[np.ndarray])
 
 
 def _window(aspect: float, side: float, surroundings: bool, settings: Settings) -> WindowShape:
-    short = max(MIN_SIDE, round(side / math.sqrt(max(aspect, 1 / aspect))))
+    # A long object keeps more than its share of the short side, where detail would otherwise vanish.
+    short = max(MIN_SIDE, round(side / max(aspect, 1 / aspect) ** 0.25))
     long = round(short * max(aspect, 1 / aspect))
     if long > MAX_SIDE:
         short, long = max(2, round(short * MAX_SIDE / long)), MAX_SIDE
@@ -102,7 +104,7 @@ def _window(aspect: float, side: float, surroundings: bool, settings: Settings) 
     return WindowShape(
         width,
         height,
-        context=round(CONTEXT * side) if surroundings else 0,
+        context=round(CONTEXT * side) if surroundings else -min(INSET, short // 4),
         max_shift=max(0.22, 0.7 * settings.grid_step),
         max_scale=max(1.3, settings.scale_step**0.7),
     )

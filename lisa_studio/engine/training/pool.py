@@ -72,7 +72,7 @@ def read_samples(
 
     def read(task: tuple[np.ndarray, int]) -> None:
         some, first = task
-        buffer = np.zeros(channels.buffer_size((layers, PATCHES_AT_ONCE * height, width)), np.uint8)
+        buffer = channels.new_buffer(PATCHES_AT_ONCE * height * width)
         by_sample = np.empty((len(some), *pool.shape), np.uint8)
         for begin in range(0, len(some), PATCHES_AT_ONCE):
             stacked = some[begin : begin + PATCHES_AT_ONCE]

@@ -12,8 +12,9 @@ from lisa_studio.engine.training.painting import RECIPE, paint_copies
 from lisa_studio.engine.training.settings import Perturbation
 from lisa_studio.engine.training.views import GREY_SHARE, Views
 
-BACKDROPS = 48
+BACKDROPS = 192
 CHUNKS = 16
+CUT_OFF = 0.25  # copies at the image's border, for each that is occluded
 UNPERTURBED = Perturbation(
     shift=0, scale=0, rotation=0, flip=False, distortion=0, light=0, blur=0, noise=0, occlusion=0
 )
@@ -41,7 +42,7 @@ def perturb(
     recipes = np.zeros(count, RECIPE)
     _draw_geometry(recipes, [crops[index] for index in sources], alignments, grid, perturbation, rng)
     _draw_appearance(recipes, alignments, grid, perturbation, rng)
-    backdrops = np.stack([views.draw(rng, 8).pixels[:, : 2 * down, : 2 * across] for _ in range(BACKDROPS * 4)])
+    backdrops = np.stack([views.draw(rng, 8).pixels[:, : 2 * down, : 2 * across] for _ in range(BACKDROPS)])
     recipes["backdrop"] = rng.integers(0, len(backdrops), count)
     grain = rng.standard_normal(2**16 + 4 * across * down, np.float32)
     recipes["grain_start"] = rng.integers(0, 2**16, count)
@@ -105,10 +106,15 @@ def _draw_appearance(
     recipes["contrast"] = np.exp(-abs(rng.normal(0, 0.7 * light, count)))
     recipes["lift"] = (1 - recipes["contrast"]) * rng.uniform(0, 160, count)
     recipes["side_light"] = rng.normal(0, 0.4 * light, (count, 2)) / sides
-    recipes["blur"] = (rng.random(count) < 0.4) * rng.uniform(0, 0.66 * perturbation.blur, count).clip(max=1 / 3)
+    recipes["blur"] = (rng.random(count) < 0.4) * rng.uniform(0, 3 * perturbation.blur, count) ** 2
     recipes["noise"] = (rng.random(count) < 0.4) * rng.uniform(0, 10 * perturbation.noise, count)
     recipes["saturation"] = np.exp(rng.normal(0, 0.5 * light, count)) * (rng.random(count) >= GREY_SHARE * (light > 0))
     recipes["tint"] = rng.normal(0, 8 * light, (count, 2)) * (recipes["saturation"] > 0)[:, None]
     extent = rng.uniform(0.2, 0.6, (count, 2)) * sides * (rng.random((count, 1)) < perturbation.occlusion)
     corner = recipes["middle"] + rng.uniform(-0.55, 0.55, (count, 2)) * sides - extent / 2
     recipes["occluder"] = np.hstack([corner, corner + extent])
+    whole = np.array([0, 0, *(2 * np.array(window.reach))])
+    inset = rng.uniform(0.15, 0.6, (count, 1)) * sides
+    near = np.hstack([recipes["middle"] - inset, recipes["middle"] + inset]).clip(1, np.tile(whole[2:], 2) - 1)
+    cut = (rng.integers(0, 4, (count, 1)) == range(4)) & (rng.random((count, 1)) < CUT_OFF * perturbation.occlusion)
+    recipes["frame"] = np.where(cut, near, whole)

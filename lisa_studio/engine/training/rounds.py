@@ -15,7 +15,7 @@ from lisa_studio.engine.training.settings import Settings
 from lisa_studio.engine.training.state import State
 
 EARLY_STAGES, EARLY_EFFORT = 40, 5  # most of the scan's time goes to the first stages, so they are searched harder
-ALIGNMENT_WORTH = 100.0  # see `Problem`
+ALIGNMENT_WORTH = 50.0  # see `Problem`
 SPECIAL_PER_STAGE = 2  # as in the paper, which has one for each axis
 DAMPINGS = (0, 0.25, 0.5, 0.75, 1)  # validation data chooses how much of a fitted alignment to take; none is a veto
 
@@ -84,7 +84,15 @@ class Round:
         settings, pool = self.settings, self.pool
         worths = float(detects), ALIGNMENT_WORTH * aligns * (settings.features_for == "both" or not detects)
         problem = Problem(
-            training.readings, pool.shape, pool.families, positives, negatives, weights, settings.bins, whole_residuals(unexplained), *worths
+            training.readings,
+            pool.shape,
+            pool.families,
+            positives,
+            negatives,
+            weights,
+            settings.bins,
+            whole_residuals(unexplained),
+            *worths,
         )
         feature = self._search(problem)
         values = training.values(feature)

@@ -142,8 +142,11 @@ def _detection_gain(first: np.ndarray, second: np.ndarray, classes: tuple, bins:
     histograms[:] = 0
     for label in range(2):
         (samples, weights), histogram = classes[label], histograms[label]
-        for i in range(len(samples)):
-            histogram[np.uint8(first[samples[i]] - second[samples[i]] + VALUE_COUNT // 2)] += weights[i]
+        values = np.empty(len(samples), np.uint8)
+        for i, sample in enumerate(samples):  # apart from the counting, which would make each read wait for the last
+            values[i] = first[sample] - second[sample] + VALUE_COUNT // 2
+        for i, value in enumerate(values):
+            histogram[value] += weights[i]
     per_bin = histograms.sum() / bins
     gain = positive = negative = 0.0
     for value in range(VALUE_COUNT):

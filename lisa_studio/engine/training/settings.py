@@ -39,9 +39,7 @@ class Settings(BaseModel):
     stages: int = Field(
         default=1000, ge=1, le=5000, description="The most stages. Training stops sooner if they stop helping."
     )
-    window_size: int = Field(
-        default=28, ge=12, le=64, description="The side of a square with the window's area, in pixels."
-    )
+    window_size: int = Field(default=28, ge=12, le=64, description="The side of the window in pixels, if it is square.")
     grid_step: float = Field(
         default=0.2, ge=0.01, le=0.5, description="The gap between windows, as a share of the window."
     )
@@ -61,7 +59,8 @@ class Settings(BaseModel):
         default="constant", description="The alignment step within a bin: the paper's equation 5, 3 or 4."
     )
     features_for: Literal["both", "detection"] = Field(
-        default="both", description="Choose features that align as well as detect or, as in the paper, only for detecting."
+        default="both",
+        description="Choose features that align as well as detect or, as in the paper, only for detecting.",
     )
     special_features: bool = Field(
         default=False,
