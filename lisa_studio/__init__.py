@@ -8,10 +8,23 @@ from lisa_studio.errors import UserError
 if TYPE_CHECKING:
     from lisa_studio.detector import Detection, Detector
     from lisa_studio.engine.boxes import Box
+    from lisa_studio.engine.training.settings import Perturbation, Settings
+    from lisa_studio.jobs.evaluation.scoring import evaluate
+    from lisa_studio.jobs.training.api import train
+    from lisa_studio.project import Project
 
-__all__ = ["Box", "Detection", "Detector", "UserError"]
+__all__ = ["Box", "Detection", "Detector", "Perturbation", "Project", "Settings", "UserError", "evaluate", "train"]
 
-_HOMES = {"Box": "engine.boxes", "Detection": "detector", "Detector": "detector"}
+_HOMES = {
+    "Box": "engine.boxes",
+    "Detection": "detector",
+    "Detector": "detector",
+    "Perturbation": "engine.training.settings",
+    "Project": "project",
+    "Settings": "engine.training.settings",
+    "evaluate": "jobs.evaluation.scoring",
+    "train": "jobs.training.api",
+}
 
 
 def __getattr__(name: str) -> Any:

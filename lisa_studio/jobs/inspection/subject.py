@@ -22,7 +22,7 @@ _NEAR_IOU = 0.25  # a label that a window overlaps less is not what it is lookin
 class _RememberingPyramid(Pyramid):
     """Keeps its last level, because one window after another is traced on it."""
 
-    _last: tuple[float, Layers] = (0, [])
+    _last: tuple[float, Layers] = (0, np.empty(0))
 
     def level(self, zoom: float) -> Layers:
         last_zoom, layers = self._last

@@ -3,7 +3,7 @@ import pytest
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor
 
-from lisa_studio.engine.detection.channels import PLANE_CHANNELS, PLANE_SIDES, compute_planes
+from lisa_studio.engine.detection.channels import PLANE_CHANNELS, PLANE_SIDES, compute_planes, new_buffer
 from lisa_studio.engine.detection.pyramid import Pyramid, cut
 from lisa_studio.engine.detection.sequence import LOGARITHMS
 from lisa_studio.gui.inspect.channel_picture import channel_picture
@@ -49,7 +49,7 @@ def values_at(case, features, first_stage=0):
     cascade, zoom = case.trace.cascade, 1 / case.trace.pixel_size
     layers = Pyramid(case.subject.image, cascade.uses_colour).level(zoom)
     padded = np.empty((3 if cascade.uses_colour else 1, *np.add(layers[0].shape, 2 * PADDING)), np.uint8)
-    planes = compute_planes(cut(layers, -PADDING, -PADDING, padded))
+    planes = compute_planes(cut(layers, -PADDING, -PADDING, padded), new_buffer(padded[0].size))
     boxes = features * zoom
     assert boxes == pytest.approx(boxes.round(), abs=1e-6)
     x, y, width, height = np.moveaxis(boxes.round().astype(int), -1, 0)
