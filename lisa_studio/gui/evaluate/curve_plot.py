@@ -27,13 +27,13 @@ class CurvePlot(Plot):
         self.handle = pg.ScatterPlotItem(size=14, brush=SERIES[0], pen=pen(shades().text))
         self.handle.setZValue(1)
         self.getAxis("bottom").setTicks([list(chart.x_ticks.items())])
-        self.setRange(xRange=self._limits, yRange=(0, 1), padding=0.04)
+        self.setRange(xRange=self._limits, yRange=(0, 1), padding=0.07)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def show_curves(self, curves: Sequence[Curve]) -> None:
         self.clear()
         self._curve = curves[0]
-        for curve, colour in zip(curves, cycle(SERIES)):
+        for curve, colour in reversed(list(zip(curves, cycle(SERIES)))):
             # Evenly in the logarithm of the rank: the best detections shape the curve, the many weak ones its tail.
             count = len(curve.scores)
             drawn = np.unique(np.geomspace(1, count, _MOST_POINTS).round().astype(int)) - 1 if count else []

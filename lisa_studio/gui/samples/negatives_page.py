@@ -8,10 +8,12 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from lisa_studio.engine.boxes import Box
 from lisa_studio.gui.requests import ShowInLabel, StartTraining
 from lisa_studio.gui.session import Session
+from lisa_studio.gui.theme import Meaning
 from lisa_studio.gui.widgets.box_menu import box_menu
 from lisa_studio.gui.widgets.controls import STRETCH, button, column, row
 from lisa_studio.gui.widgets.empty_state import EmptyState
 from lisa_studio.gui.widgets.gallery import Gallery, Tile
+from lisa_studio.gui.widgets.overlay import Overlay
 from lisa_studio.gui.widgets.text import counted, plain_label
 from lisa_studio.jobs.training.folder import Hardest, TrainingFolder
 from lisa_studio.jobs.training.runs import add_backgrounds
@@ -26,7 +28,7 @@ class NegativesPage(QWidget):
         self.add_button = button(
             "Add backgrounds…", self._add, icon="folder-plus-outline", tip="A folder of photos without this class"
         )
-        self.gallery = Gallery(session.tasks, 104)
+        self.gallery = Gallery(session.tasks, 104, margin=0.35)
         self.gallery.tile_clicked.connect(self._show_in_label)
         self.gallery.menu_requested.connect(self._offer_menu)
         self._heading = plain_label(role="heading")
@@ -65,10 +67,13 @@ class NegativesPage(QWidget):
             return
         known = {entry.id for entry in self._session.project.images.some(hardest.image_ids.tolist())}
         tiles = []
-        for picture, score, name, image_id, box in zip(*hardest, strict=True):
+        for picture, score, name, image_id, box, frame in zip(*hardest, strict=True):
             place = ShowInLabel(int(image_id), Box(*box.tolist())) if image_id in known else None
             tip = f"{name}{'' if place else ' (not in the project)'}\nscore {score:.1f}"
-            tiles.append(Tile(picture, caption=Path(name).name, tip=tip, data=place))
+            window = Box(*frame.tolist())
+            tiles.append(
+                Tile(picture, window, Path(name).name, [Overlay(window, Meaning.REJECTED, thin=True)], tip, place)
+            )
         self.gallery.set_tiles(tiles)
         self.hardest.show_content()
 

@@ -11,7 +11,7 @@ from lisa_studio.gui.samples.negatives_page import NegativesPage
 from lisa_studio.gui.samples.positives_page import PositivesPage, Preview
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.train.draft import Draft
-from lisa_studio.gui.train.settings_form import SettingsForm
+from lisa_studio.gui.train.settings_form import SettingsForm, scrolling
 from lisa_studio.gui.widgets.controls import button, column, panel, row
 from lisa_studio.gui.widgets.empty_state import EmptyState
 from lisa_studio.gui.widgets.text import counted, plain_label
@@ -42,7 +42,7 @@ class SamplesWorkspace(Workspace):
         self.tabs.addTab(self.positives, "Positives")
         self.tabs.addTab(self.negatives, "Negatives")
         self.page = EmptyState(self.tabs, "view-grid-outline")
-        controls = panel(column(self.form, self.range_label, self.export_button, margin=10))
+        controls = panel(column(scrolling(self.form), self.range_label, self.export_button, margin=10))
         self.setLayout(row(self.splitter("controls", controls, self.page, sizes=[320, 880])))
         session.edited.connect(self._follow_edit)
         session.class_changed.connect(self._refresh)

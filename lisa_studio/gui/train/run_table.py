@@ -14,6 +14,7 @@ from lisa_studio.jobs.training.choices import differences, flat
 from lisa_studio.project import Run
 
 _HEADINGS = ("Run", "Class", "State", "Stages", "Time", "Settings that differ")
+_COLUMN_GAP = 10
 
 
 def clock(seconds: float) -> str:
@@ -56,8 +57,10 @@ class RunTable(QWidget):
                 self.tree.addTopLevelItem(item := _item(run, differing))
                 if self.tree.topLevelItemCount() == 1 or (select and run.id == select.id):
                     self.tree.setCurrentItem(item)
-        for index in range(len(_HEADINGS)):
-            self.tree.resizeColumnToContents(index)
+        for index in range(len(_HEADINGS) - 1):
+            self.tree.setColumnWidth(
+                index, _COLUMN_GAP + max(self.tree.sizeHintForColumn(index), self.tree.header().sectionSizeHint(index))
+            )
         self._announce()
 
     def _announce(self) -> None:

@@ -5,13 +5,13 @@ from typing import Any, get_args
 
 from pydantic.fields import FieldInfo
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QScrollArea, QSlider, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLayout, QScrollArea, QSlider, QWidget
 
-from lisa_studio.gui.widgets.controls import row
+from lisa_studio.gui.widgets.controls import STRETCH, column, panel, row
 from lisa_studio.gui.widgets.text import as_html, plain_label
 from lisa_studio.jobs.training.choices import FIELDS
 
-_FLIPS = {"Automatic": None, "Same class": True, "Not this class": False}
+_FLIPS = {"Automatic": None, "Same class": True, "Another class": False}
 _TITLES = {"flip": "Mirror image", "rotation": "Rotation (°)", "copies": "Copies per object"}
 _SLIDER_STEPS = 100
 _SPIN_WIDTH = 84
@@ -76,17 +76,14 @@ class Number(Editor):
         self.box.setValue(self._low + (self._high - self._low) * step / _SLIDER_STEPS)
 
 
-class SettingsForm(QScrollArea):
+class SettingsForm(QWidget):
     edited = Signal(str, object)
 
     def __init__(self, names: Iterable[str], *, sliders: bool = False) -> None:
-        super().__init__(widgetResizable=True)
-        self.setFrameShape(QScrollArea.Shape.NoFrame)
+        super().__init__()
         self.editors = {name: _editor(name, sliders) for name in names}
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setWidget(content := QWidget())
-        form = QFormLayout(content)
-        form.setContentsMargins(0, 0, 4, 0)
+        form = QFormLayout(self)
+        form.setContentsMargins(0, 0, 0, 0)
         for name, editor in self.editors.items():
             label = plain_label(_TITLES.get(name, name.replace("_", " ").capitalize()))
             for widget in (label, editor):
@@ -103,10 +100,18 @@ class SettingsForm(QScrollArea):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """The wheel scrolls the form, and does not change whichever setting passes under the pointer."""
-        if event.type() == QEvent.Type.Wheel and watched is not self.widget():
+        if event.type() == QEvent.Type.Wheel:
             event.ignore()
             return True
         return super().eventFilter(watched, event)
+
+
+def scrolling(*parts: QWidget | QLayout) -> QScrollArea:
+    """A column that scrolls when it is too tall."""
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QScrollArea.Shape.NoFrame)
+    area.setWidget(panel(column(*parts, STRETCH, spacing=10)))
+    return area
 
 
 def _editor(name: str, sliders: bool) -> Editor:
@@ -117,7 +122,10 @@ def _editor(name: str, sliders: bool) -> Editor:
         return Switch()
     if options := get_args(field.annotation):
         return Choice({str(option).capitalize(): option for option in options})
-    return Number(field, sliders)
+    number = Number(field, sliders)
+    if name == "copies":
+        number.box.setSpecialValueText("Automatic")
+    return number
 
 
 def _limits(field: FieldInfo, step: float) -> tuple[float, float]:

@@ -3,15 +3,15 @@
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QScrollArea, QToolButton, QWidget
+from PySide6.QtWidgets import QComboBox, QToolButton, QWidget
 
 from lisa_studio.engine.training.settings import PRESETS
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.train.draft import Draft
 from lisa_studio.gui.train.problem_list import ProblemList
 from lisa_studio.gui.train.run_queue import RunQueue
-from lisa_studio.gui.train.settings_form import SettingsForm
-from lisa_studio.gui.widgets.controls import STRETCH, button, column, panel, row
+from lisa_studio.gui.train.settings_form import SettingsForm, scrolling
+from lisa_studio.gui.widgets.controls import STRETCH, button, column, row
 from lisa_studio.gui.widgets.text import counted, plain_label
 from lisa_studio.jobs.training.checks import check
 from lisa_studio.jobs.training.choices import FIELDS, with_values
@@ -39,21 +39,9 @@ class SetupPanel(QWidget):
         self.reset_button = button("Reset", lambda: self.choose(self.draft.preset, {}), tip="Go back to the preset")
         self.form = SettingsForm(FIELDS)
         self.form.edited.connect(self._edit)
-        checks = QScrollArea(widgetResizable=True)
-        checks.setFrameShape(QScrollArea.Shape.NoFrame)
-        checks.setWidget(panel(column(self.problems, STRETCH)))
-        layout = column(
-            row(plain_label("Preset"), self.presets),
-            self.train_button,
-            self.compare_button,
-            checks,
-            row(self.advanced, STRETCH, self.reset_button),
-            self.form,
-            margin=10,
-        )
-        layout.setStretchFactor(checks, 1)
-        layout.setStretchFactor(self.form, 3)
-        self.setLayout(layout)
+        details = scrolling(self.problems, row(self.advanced, STRETCH, self.reset_button), self.form)
+        presets = row(plain_label("Preset"), self.presets)
+        self.setLayout(column(presets, self.train_button, self.compare_button, details, margin=10))
 
     def refresh(self) -> None:
         """Show the draft, and check the labels again."""

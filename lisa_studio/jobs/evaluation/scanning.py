@@ -20,7 +20,7 @@ IMAGES_PER_THREAD = 4  # between two reports of progress
 class Scanned(NamedTuple):
     detections: list[Detection]
     cost: Cost
-    seconds: float  # on one thread, without decoding
+    seconds: float  # of processor time, so that a training in the background does not count; without decoding
 
 
 @dataclass
@@ -53,8 +53,8 @@ class Scanner:
                 pixels = read_image(image.path)
             except UserError as error:
                 return error
-            cost, began = Cost(), time.perf_counter()
+            cost, began = Cost(), time.thread_time()
             sizes = self.min_size, self.max_size
             found = self.detector.detect(pixels, *sizes, threshold=EVERY_BOX, threads=1, cost=cost)
-            self.known[digest] = Scanned(found, cost, time.perf_counter() - began)
+            self.known[digest] = Scanned(found, cost, time.thread_time() - began)
         return self.known[digest]

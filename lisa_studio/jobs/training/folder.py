@@ -51,7 +51,8 @@ class Hardest(NamedTuple):
     scores: np.ndarray
     names: np.ndarray  # of their images
     image_ids: np.ndarray  # positive for a project's own images
-    boxes: np.ndarray
+    boxes: np.ndarray  # in their images
+    frames: np.ndarray  # the boxes of their starting windows in `pictures`
 
 
 class TrainingFolder:

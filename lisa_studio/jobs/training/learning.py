@@ -15,7 +15,7 @@ from lisa_studio.jobs.training.folder import Hardest, TrainingFolder
 from lisa_studio.jobs.training.history import remember
 from lisa_studio.jobs.training.inputs import Inputs, training_inputs
 from lisa_studio.jobs.training.recorder import Recorder
-from lisa_studio.jobs.training.samples import as_pictures, mean_object
+from lisa_studio.jobs.training.samples import as_pictures, mean_object, window_in_patch
 from lisa_studio.progress import Progress, silent
 
 Tell = Callable[[str], object]
@@ -105,4 +105,5 @@ def _hardest(state: State, inputs: Inputs, material: Material) -> Hardest:
     negatives = state.hardest.hardest(HARDEST_KEPT)
     names = np.array([material.images[index].name for index in negatives.images], str)
     ids = np.array([inputs.sources[index].id if index < len(inputs.sources) else -1 for index in negatives.images], int)
-    return Hardest(as_pictures(negatives.patches), negatives.confidences, names, ids, negatives.boxes)
+    frames = np.tile(window_in_patch(material.plan.window), (len(ids), 1))
+    return Hardest(as_pictures(negatives.patches), negatives.confidences, names, ids, negatives.boxes, frames)

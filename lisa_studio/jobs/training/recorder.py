@@ -47,8 +47,7 @@ class Recorder:
         self._rounds.append((time.monotonic(), state.stages))
         last = state.curves[state.stages - 1]
         self.log(
-            f"Stage {state.stages}: validation loss {last['validation_loss']:.2g}, "
-            f"{last['positives_kept']:.1%} of positives kept, false-positive rate {last['false_positive_rate']:.2g}."
+            f"Stage {state.stages}: keeps {last['positives_kept']:.1%}, false rate {last['false_positive_rate']:.2g}"
         )
 
     def write(self) -> None:

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from lisa_studio.engine.boxes import Box
+from lisa_studio.engine.detection.window import WindowShape
 from lisa_studio.engine.training.material import Material, gather
 from lisa_studio.engine.training.positives import UNPERTURBED, mean_image, perturb
 from lisa_studio.engine.training.settings import Perturbation, Settings
@@ -50,13 +51,12 @@ class SampleSource:
         count = min(copies * len(crops) or min(settings.samples, MOST_COPIES * len(crops)), most)
         views = Views(self.material, self.material.training.backgrounds, self.material.in_colour)
         made = perturb(crops, views, settings.perturbation, count, np.random.default_rng(settings.seed))
-        start = np.array([*window.reach, window.height], float)
-        start_box, sides = Box(*window.boxes(start).tolist()), np.array([window.width, window.height])
+        start, sides = window_in_patch(window), np.array([window.width, window.height])
         return [
             Sample(
                 picture,
-                start_box,
-                Box.around(*(start[:2] + sides * (dx, dy)), *(sides * (1 + ds))),
+                start,
+                Box.around(*(start.centre + sides * (dx, dy)), *(sides * (1 + ds))),
                 (dx, dy, 1 + ds),
                 self.inputs.sources[crops[index].image],
                 Box(*crops[index].box.tolist()),
@@ -91,6 +91,10 @@ def mean_object(material: Material, perturbation: Perturbation = UNPERTURBED, se
     views = Views(material, material.training.backgrounds, False)
     made = perturb(material.training.crops, views, perturbation, MEAN_OF, np.random.default_rng(seed))
     return mean_image(made.patches, material.plan.grid)
+
+
+def window_in_patch(window: WindowShape) -> Box:
+    return Box.around(*window.reach, window.width, window.height)
 
 
 def as_pictures(patches: np.ndarray) -> np.ndarray:

@@ -1,0 +1,96 @@
+"""The longest times that the window's thread is held up while the sample trains, beside those while nothing does."""
+
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+from PySide6.QtCore import QEventLoop, QPoint, QSettings, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from benchmarks.tables import markdown
+from lisa_studio.gui import theme
+from lisa_studio.gui.app import forget_opencv_qt
+from lisa_studio.gui.shell.main_window import MainWindow
+from lisa_studio.jobs.demo import sample_project
+
+TICK_MS = 5
+ACTION_SECONDS = 0.4  # between a person's actions
+TURN_SECONDS = 3  # in one workspace
+
+
+class Stopwatch:
+    """Collects the gaps between the ticks of a timer, under the name of what is being done."""
+
+    def __init__(self) -> None:
+        self.gaps: dict[str, list[float]] = defaultdict(list)
+
+    def watch(self, doing: str, action: Callable[[], object], seconds: float) -> None:
+        loop, timer, ticks = QEventLoop(), QTimer(interval=TICK_MS), [time.perf_counter()]
+        timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+        timer.start()
+        QTimer.singleShot(0, loop, action)
+        QTimer.singleShot(round(1000 * seconds), loop.quit)
+        loop.exec()
+        self.gaps[doing] += np.diff([*ticks, time.perf_counter()]).tolist()
+
+
+def label(window: MainWindow, stopwatch: Stopwatch, doing: str) -> None:
+    """Draw a box, undo it and go to the next image, over and over."""
+
+    def draw() -> None:
+        canvas = window.current.page.canvas
+        QTest.mousePress(canvas, Qt.MouseButton.LeftButton, pos=QPoint(4, 4))
+        QTest.mouseMove(canvas, canvas.rect().center())
+        QTest.mouseRelease(canvas, Qt.MouseButton.LeftButton, pos=canvas.rect().center())
+
+    actions = draw, window.session.project.undo, lambda: QTest.keyClick(window.windowHandle(), "d")
+    stopwatch.watch(doing, lambda: window.go("label"), ACTION_SECONDS)
+    for turn in range(round(TURN_SECONDS / ACTION_SECONDS)):
+        stopwatch.watch(doing, actions[turn % len(actions)], ACTION_SECONDS)
+
+
+def main(seconds: Annotated[float, typer.Option(help="When to press Stop and keep.")] = 600) -> None:
+    forget_opencv_qt()
+    application, stopwatch = QApplication([]), Stopwatch()
+    theme.follow_system_theme(application)
+    with tempfile.TemporaryDirectory() as scratch:
+        window = MainWindow(QSettings(f"{scratch}/window.ini", QSettings.Format.IniFormat))
+        window.resize(1440, 900)
+        window.show()
+        window.activateWindow()
+        folder, session = sample_project(Path(scratch, "sample")), window.session
+        Stopwatch().watch("opening", lambda: window.opener.open(folder), TURN_SECONDS)
+        label(window, stopwatch, "labelling, with no training")
+        stopwatch.watch("pressing Train for the first time", window.top_bar.train_button.click, TURN_SECONDS)
+        train, stop_at = window.current, time.perf_counter() + seconds
+        stopwatch.watch("the first visit to Samples", lambda: window.go("samples"), TURN_SECONDS)
+        while train.queue.current:
+            label(window, stopwatch, "labelling while it trains")
+            stopwatch.watch("watching the curves", lambda: window.go("train"), TURN_SECONDS)
+            if time.perf_counter() > stop_at and train.queue.current:
+                train.monitor.stop_button.click()
+        (run,) = session.project.runs.all()
+        window.close()
+    print(f"The run {run.state}, with {run.summary['stages']} stages in {run.summary['seconds']:.0f} s.\n")
+    idle = max(stopwatch.gaps["labelling, with no training"])
+    rows = [
+        {
+            "doing": doing,
+            "seconds": round(sum(gaps)),
+            "99th percentile, ms": round(1000 * np.quantile(gaps, 0.99)),
+            "longest, ms": round(1000 * max(gaps)),
+            "longest, over that with no training": f"{max(gaps) / idle:.1f}",
+        }
+        for doing, gaps in stopwatch.gaps.items()
+    ]
+    print(markdown(rows))
+
+
+if __name__ == "__main__":
+    typer.run(main)
