@@ -10,6 +10,8 @@ from lisa_studio.gui.widgets.controls import column
 
 KeyRows = list[tuple[str, str]]
 
+_GAP = 24  # px
+
 
 def keys_of(actions: Iterable[QAction]) -> KeyRows:
     """The keys and the text of each action that has keys."""
@@ -38,5 +40,6 @@ class KeyList(QDialog):
             section.addChildren([QTreeWidgetItem(list(each)) for each in rows])
         self.tree.expandAll()
         self.tree.resizeColumnToContents(0)
+        self.tree.setColumnWidth(0, self.tree.columnWidth(0) + _GAP)
         self.setLayout(column(self.tree, margin=12))
         self.resize(720, 620)

@@ -124,6 +124,7 @@ class MainWindow(QMainWindow):
 
     def _show_project(self) -> None:
         session = self.session
+        self.job_bar.clearMessage()
         self.setWindowTitle(f"{session.project.folder.name} · LISA Studio" if session.has_project else "LISA Studio")
         if session.has_project and not self.current:
             self.go("label")
