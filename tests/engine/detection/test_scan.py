@@ -1,0 +1,132 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lisa_studio import Box, Detector, UserError
+from lisa_studio.detector import EVERY_BOX, Cost
+from lisa_studio.engine.detection import scan as scan_module
+from lisa_studio.engine.detection.channels import BORDER, compute_planes, new_buffer
+from lisa_studio.engine.detection.grid import Grid
+from lisa_studio.engine.detection.pyramid import Pyramid
+from lisa_studio.engine.detection.scan import scan
+from lisa_studio.engine.detection.window import WindowShape
+from tests.engine.detection.plain_algorithm import PLANES, box_reader, classify
+from tests.random_models import random_model, random_picture
+
+seeds = st.integers(0, 2**32)
+
+
+@settings(max_examples=8)
+@given(seeds, st.integers(14, 70))
+def test_planes_hold_the_boxes_of_the_plain_channels(seed, width):
+    layers = np.random.default_rng(seed).integers(0, 256, (3, 16, width), np.uint8)
+    planes, box = compute_planes(layers, new_buffer(16 * width)), box_reader(layers)
+    for plane, (channel, side) in zip(planes, PLANES, strict=True):
+        rows, columns = (range(BORDER - side // 2, length - BORDER - side // 2 + 1) for length in (16, width))
+        assert plane[np.ix_(rows, columns)].tolist() == [[box(channel, side, x, y) for x in columns] for y in rows]
+
+
+@settings(max_examples=25)
+@given(seeds, st.booleans(), st.booleans(), st.integers(-1, 2))
+def test_scan_and_trace_agree_with_the_plain_algorithm(seed, colour, sloped, level):
+    model, picture = random_model(seed, colour, sloped=sloped), random_picture(seed, 40, 32)
+    pyramid, zoom = Pyramid(picture, colour), model.cascade.window.height / model.grid.size(level)
+    found = scan(model.cascade, model.grid, pyramid, range(level, level + 1), keep_rejected=True)
+    hits = scan(model.cascade, model.grid, pyramid, range(level, level + 1)).starts.tolist()
+    box = box_reader(pyramid.level(zoom))
+    for start, state, alignment in zip(found.starts, found.states, found.alignments, strict=True):
+        accepted, values, confidence, accumulated = classify(model.cascade, box, *np.round(start[:2] * zoom))
+        assert (start.tolist() in hits, state["stages_read"]) == (accepted, len(values))
+        assert (state["confidence"], alignment.tolist()) == (confidence, accumulated.tolist())
+        trace = Detector(model).trace(pyramid, *start)
+        assert (trace.accepted, trace.values.tolist(), trace.score) == (accepted, values, confidence)
+        assert trace.box == pytest.approx(model.cascade.window.boxes(start, alignment))
+    assert (found.windows, found.features) == (len(found.starts), found.states["stages_read"].sum())
+
+
+@settings(max_examples=10)
+@given(seeds, st.booleans())
+def test_hits_do_not_depend_on_tiles_or_threads(seed, colour):
+    model, pyramid = random_model(seed, colour), Pyramid(random_picture(seed, 150, 110), colour)
+    whole = scan(model.cascade, model.grid, pyramid, range(3))
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in {"TILE_WIDTH": 37, "TILE_HEIGHT": 23, "PIXELS_PER_THREAD": 0}.items():
+            patch.setattr(scan_module, name, value)
+        tiled = scan(model.cascade, model.grid, pyramid, range(3), threads=3)
+    rows = [sorted(np.column_stack([s.starts, s.confidences, s.alignments]).tolist()) for s in (whole, tiled)]
+    assert rows[0] == rows[1]
+
+
+def test_one_detector_serves_several_threads_at_several_speeds():
+    detector = Detector(random_model(3))
+    jobs = [(random_picture(n, 90 + 7 * n, 80), n % 3 / 2) for n in range(24)]
+
+    def detect(job):
+        return detector.detect(job[0], threshold=EVERY_BOX, speed=job[1])
+
+    expected = list(map(detect, jobs))
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(detect, jobs)) == expected
+    assert any(expected)
+
+
+def test_speed_reads_fewer_features_of_the_same_windows():
+    detector, usual, fast = Detector(random_model(3)), Cost(), Cost()
+    detector.detect(random_picture(0), cost=usual)
+    detector.detect(random_picture(0), cost=fast, speed=1)
+    assert fast.windows == usual.windows
+    assert fast.features < usual.features
+
+
+@given(st.integers(8, 400), st.integers(8, 60), st.floats(0.01, 0.5))
+def test_every_whole_object_is_within_half_a_step_of_a_window(length, side, step):
+    grid = Grid(WindowShape(side, side), step, 2**0.5)
+    centres = np.array(grid.centres(length, side))
+    for middle in np.arange(side / 2, length - side / 2):
+        assert abs(centres - middle).min() <= grid.pixel_step(side) / 2 + 0.5
+
+
+@given(st.floats(0.07, 2.5))
+def test_a_level_keeps_coordinates(zoom):
+    ys, xs = np.mgrid[:301, :411] + 0.5
+    spot = (255 * np.exp(-((xs - 250.3) ** 2 + (ys - 170.6) ** 2) / 800)).round().astype(np.uint8)
+    level = Pyramid(spot, False).level(zoom)[0]
+    moments = cv2.moments(level)
+    centre = [(moments[name] / moments["m00"] + 0.5) / zoom for name in ("m10", "m01")]
+    assert centre == pytest.approx([250.3, 170.6], abs=0.3)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 1, 3), (10, 40_000), (3000, 2, 4), (30, 30, 1)])
+def test_images_of_any_shape_are_scanned_traced_and_aligned(shape):
+    detector, image = Detector(random_model(1, colour=True)), np.full(shape, 90, np.uint8)
+    assert all(np.isfinite(found.box).all() for found in detector.detect(image, min_size=6, threshold=EVERY_BOX))
+    assert len(detector.trace(image, 0, 0, 500)) >= 1
+    assert np.isfinite(detector.align(image, [Box(-5, -5, 300, 300)])[0].box).all()
+
+
+def test_a_view_or_a_read_only_image_detects_like_its_copy():
+    detector, view = Detector(random_model(3)), random_picture(0, 200, 100)[:, ::-2, 1]
+    frozen = view.copy()
+    frozen.flags.writeable = False
+    assert detector.detect(view) == detector.detect(frozen) == detector.detect(view.copy()) != []
+
+
+@pytest.mark.parametrize(
+    ("image", "options", "message"),
+    [
+        (None, {}, "NumPy array of uint8"),
+        (np.zeros((9, 9)), {}, "NumPy array of uint8"),
+        (np.zeros((9, 9, 2), np.uint8), {}, "has shape"),
+        (np.zeros((9, 9), np.uint8), {"min_size": float("nan")}, "A size must be"),
+        (np.zeros((9, 9), np.uint8), {"min_size": 50, "max_size": 20}, "swap them"),
+        (np.zeros((9, 9), np.uint8), {"speed": 2}, "from 0 to 1"),
+        (np.zeros((4000, 4000), np.uint8), {"min_size": 1}, "raise the size"),
+    ],
+)
+def test_bad_arguments_are_named(image, options, message):
+    with pytest.raises(UserError, match=message):
+        Detector(random_model(1)).detect(image, **options)
