@@ -1,4 +1,4 @@
-"""The main window on a throwaway copy of the sample, for scripts that drive it."""
+"""The main window on a copy of the sample, for scripts that drive it."""
 
 import tempfile
 import time
@@ -19,8 +19,8 @@ _POLL_SECONDS = 0.0005
 
 
 @contextmanager
-def sample_window(width: int, height: int) -> Iterator[MainWindow]:
-    """It has no run yet, and none of the user's settings."""
+def sample_window(width: int, height: int, project: Path | None = None) -> Iterator[MainWindow]:
+    """It has none of the user's settings. The copy is kept only if `project` names a folder for it."""
     theme.follow_system_theme(QApplication.instance() or QApplication([]))
     with tempfile.TemporaryDirectory() as folder:
         window = MainWindow(QSettings(f"{folder}/window.ini", QSettings.Format.IniFormat))
@@ -28,7 +28,7 @@ def sample_window(width: int, height: int) -> Iterator[MainWindow]:
         window.show()
         window.activateWindow()
         QTest.qWaitForWindowActive(window)
-        window.session.set_project(Project.open(sample_project(Path(folder, "sample"))))
+        window.session.set_project(Project.open(sample_project(project or Path(folder, "sample"))))
         try:
             yield window
         finally:
