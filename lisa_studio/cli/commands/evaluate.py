@@ -27,12 +27,15 @@ def command(
     threads: Annotated[int | None, typer.Option(min=1, metavar="N", help="By default, one for each core.")] = None,
 ) -> None:
     """Score a detector against labels."""
+    import cv2
+
     from lisa_studio.detector import Detector
     from lisa_studio.jobs.evaluation.display import formatted
     from lisa_studio.jobs.evaluation.report import FILE_NAME, write_report
     from lisa_studio.jobs.evaluation.scoring import evaluate
 
     detector = Detector.load(model)
+    cv2.setNumThreads(1)  # images are scanned side by side, and each is timed on its own thread
     with progress_bar() as progress:
         evaluation = evaluate(
             detector,

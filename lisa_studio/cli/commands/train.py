@@ -35,12 +35,16 @@ def command(
     resume: Annotated[bool, typer.Option("--resume", help="Go on with a training that was cut short.")] = False,
 ) -> None:
     """Train a detector for one class."""
+    import cv2
+
     from lisa_studio.jobs.training.choices import DEFAULT_PRESET, named_preset, with_values
     from lisa_studio.jobs.training.to_file import train_to_file
 
     options = {"grid_step": grid, "seed": seed, "align": _off(no_align), "stock_negatives": _off(no_stock)}
     values = {name: value for name, value in options.items() if value is not None} | _parsed(assignments or [])
     settings = with_values(named_preset(preset or DEFAULT_PRESET), values)
+    if threads:
+        cv2.setNumThreads(threads)
     with progress_bar() as progress:
         detector, skipped = train_to_file(
             data, output, class_name, settings, backgrounds or [], resume, threads, progress, _tell
