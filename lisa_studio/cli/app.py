@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from lisa_studio.cli import commands
-from lisa_studio.errors import UserError
+from lisa_studio.errors import UserError, missing_library
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -38,3 +38,7 @@ def main() -> None:
         app(prog_name="lisa-studio")
     except (UserError, OSError) as error:
         sys.exit(f"lisa-studio: {error}")
+    except ImportError as error:
+        if "shared object" not in str(error):
+            raise
+        sys.exit(f"lisa-studio: {missing_library(error)}")

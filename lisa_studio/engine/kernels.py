@@ -6,10 +6,10 @@ kernels or constants names that file, with `kernel_using`.
 """
 
 import inspect
-import os
 import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from types import ModuleType
 from typing import TypeVar, cast
 
@@ -21,7 +21,10 @@ Result = TypeVar("Result")
 
 
 def kernel(function: Function) -> Function:
-    return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # no folder is writable, so every start compiles
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def kernel_using(*modules: ModuleType) -> Callable[[Function], Function]:
@@ -37,7 +40,7 @@ def kernel_using(*modules: ModuleType) -> Callable[[Function], Function]:
 
 def thread_count(threads: int | None) -> int:
     """`threads`, or one for each core if it is None."""
-    return threads or os.cpu_count() or 1
+    return threads or numba.config.NUMBA_DEFAULT_NUM_THREADS  # unlike os.cpu_count, only the cores that we may use
 
 
 def map_on_threads(function: Callable[[Item], Result], items: Iterable[Item], threads: int | None) -> list[Result]:

@@ -6,11 +6,9 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+from lisa_studio.errors import missing_library
+
 _UNSEEN_PLATFORMS = ("offscreen", "minimal")
-_PACKAGES = (
-    "libegl1 libgl1 libdbus-1-3 libfontconfig1 libglib2.0-0 libxkbcommon-x11-0 "
-    "libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"
-)
 
 
 def has_display() -> bool:
@@ -29,7 +27,7 @@ def why_no_window() -> str | None:
     try:
         _load_qt_library("plugins/platforms/libqxcb.so" if on_x11 else "lib/libQt6Gui.so.6")
     except OSError as error:
-        return f"The window needs a system library ({error}); on Debian or Ubuntu: sudo apt install {_PACKAGES}"
+        return missing_library(error)
     if on_x11 and not _x_server_answers():
         return f"The display {os.environ['DISPLAY']} does not answer; set DISPLAY to that of a running desktop."
     return None
