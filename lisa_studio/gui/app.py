@@ -5,6 +5,7 @@ import signal
 from functools import partial
 from pathlib import Path
 
+from lisa_studio.bundled import RESOURCES
 from lisa_studio.errors import UserError
 from lisa_studio.gui.display import why_no_window
 from lisa_studio.gui.requests import Request
@@ -21,6 +22,7 @@ def run(path: Path | None = None, *, workspace: str | None = None, request: Requ
     if problem := why_no_window():
         raise UserError(problem)
     from PySide6.QtCore import QSettings, QTimer
+    from PySide6.QtGui import QIcon
     from PySide6.QtWidgets import QApplication
 
     from lisa_studio.gui import theme
@@ -31,7 +33,7 @@ def run(path: Path | None = None, *, workspace: str | None = None, request: Requ
     application = QApplication(["lisa-studio"])
     application.setApplicationName("LISA Studio")
     theme.follow_system_theme(application)
-    application.setWindowIcon(theme.icon("magnify-scan", theme.ACCENT))
+    application.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
     window = MainWindow(QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "lisa-studio", "window"))
     window.show()
 
