@@ -17,6 +17,8 @@ AttributeKind = Literal["category", "number", "angle"]
 Split = Literal["train", "val", "test"]
 """Training never sees "test". "val" only remembers a published split, and may be trained on."""
 
+DEFAULT_CLASS = "object"
+
 
 @dataclass(frozen=True, slots=True)
 class LabelClass:

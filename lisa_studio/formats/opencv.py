@@ -10,9 +10,9 @@ from pathlib import Path
 from lisa_studio.engine.boxes import Box
 from lisa_studio.errors import UserError
 from lisa_studio.formats.images import list_images
-from lisa_studio.formats.labels import LabelledImage, LabelSet
+from lisa_studio.formats.labels import DEFAULT_CLASS, LabelledImage, LabelSet
 from lisa_studio.formats.parsing import BadLabels, number, read_lines
-from lisa_studio.formats.reading import DEFAULT_CLASS, Draft, Reading
+from lisa_studio.formats.reading import Draft, Reading
 from lisa_studio.formats.splits import split_of_file
 from lisa_studio.formats.writing import Files, copy_of, distinct, flat_names, whole_pixels
 

@@ -8,13 +8,12 @@ from pathlib import Path
 
 from lisa_studio.engine.boxes import Box
 from lisa_studio.errors import UserError
-from lisa_studio.formats.labels import AttributeKind, Label, LabelClass, Polygon, Split, Value, clean_name
+from lisa_studio.formats.labels import DEFAULT_CLASS, AttributeKind, Label, LabelClass, Polygon, Split, Value, clean_name
 from lisa_studio.formats.parsing import BadLabels, counted
 from lisa_studio.formats.splits import split_of_folder
 from lisa_studio.progress import Progress, silent
 
 MAX_CLASSES = 2000
-DEFAULT_CLASS = "object"
 IGNORE_CLASS = "__ignore__"
 _FILE_NAME = re.compile(r"[^\x00-\x1f]{0,1000}[^\x00-\x20./\\]")
 

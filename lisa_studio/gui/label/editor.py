@@ -5,13 +5,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from lisa_studio.engine.boxes import Box
-from lisa_studio.formats.labels import Label, Polygon, Value
+from lisa_studio.formats.labels import DEFAULT_CLASS, Label, Polygon, Value
 from lisa_studio.gui.label.geometry import shifted, tidy
 from lisa_studio.gui.label.pool import Pool
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.widgets.text import counted
 
-FIRST_CLASS = "object"
 _DUPLICATE_OFFSET = 0.2  # of the box's size
 
 
@@ -23,11 +22,8 @@ class Editor:
 
     def draw(self, box: Box, *, ignore: bool = False, outline: tuple[Polygon, ...] = ()) -> None:
         """A new object of the current class, or an ignore region for every class."""
-        name = None if ignore else self._session.class_name
         with self._project.step("Draw ignore region" if ignore else "Draw box"):
-            if name is None and not ignore:
-                name = self._project.classes.add(FIRST_CLASS).name
-                self._session.note(f"Made the class “{name}”. Double-click its name, on the right, to change it.")
+            name = None if ignore else self._class_name()
             self._add([Label(name, tidy(box), outline=outline, ignore=ignore)])
 
     def change(self, name: str, how: Callable[[Label], Label], gesture: object = None) -> None:
@@ -42,8 +38,9 @@ class Editor:
         )
 
     def set_ignored(self, ignore: bool) -> None:
-        name = self._session.class_name
-        self.change("Change kind", lambda label: replace(label, ignore=ignore, class_name=label.class_name or name))
+        with self._project.step("Change kind"):
+            name = self._class_name()
+            self.change("", lambda label: replace(label, ignore=ignore, class_name=label.class_name or name))
 
     def set_attribute(self, name: str, value: Value | None, gesture: object = None) -> None:
         with self._storing(f"Set {name}", self.pool.selected, gesture) as labels:
@@ -84,13 +81,19 @@ class Editor:
 
     def set_complete(self, complete: bool, *, accept_all: bool = False) -> None:
         """Suggestions that are left stay pending, so that training takes none of them for background."""
-        image_id, name = self._session.image_id, self._session.class_name
-        if image_id and name:
+        if image_id := self._session.image_id:
             pending = self.pool.suggestions if complete else []
             with self._storing("Mark complete" if complete else "Mark incomplete", pending) as labels:
-                self._project.images.set_complete([image_id], [name], complete)
+                self._project.images.set_complete([image_id], [self._class_name()], complete)
                 if accept_all:
                     self._project.labels.accept(label.id for label in labels)
+
+    def _class_name(self) -> str:
+        """The current class. A project's first edit makes one."""
+        if name := self._session.class_name:
+            return name
+        self._session.note(f"Made the class “{DEFAULT_CLASS}”. Double-click its name, on the right, to change it.")
+        return self._project.classes.add(DEFAULT_CLASS).name
 
     def _add(self, labels: list[Label]) -> None:
         if labels and self._session.image_id:

@@ -5,6 +5,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
 from lisa_studio.engine.boxes import Box
+from lisa_studio.formats.labels import DEFAULT_CLASS
 from lisa_studio.gui.label.canvas import Canvas
 from lisa_studio.gui.label.editor import Editor
 from lisa_studio.gui.label.image_index import ImageIndex
@@ -121,5 +122,5 @@ class ImagePage(QWidget):
             self.reviewed.setVisible(entry.needs_review)
             self.test.setChecked(entry.split == "test")
             self.complete.setChecked(name in entry.complete)
-        self.complete.setEnabled(bool(name and picture))
-        self.complete.setToolTip(as_html(f"Every {name} here is labelled, so the rest is background  (Enter)"))
+        self.complete.setEnabled(picture is not None)
+        self.complete.setToolTip(as_html(f"Every {name or DEFAULT_CLASS} here is labelled, so the rest is background  (Enter)"))

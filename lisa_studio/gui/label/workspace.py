@@ -121,11 +121,8 @@ class LabelWorkspace(Workspace):
         (self.gallery if self.pool.whole_class else self.page).step(step)
 
     def complete(self, accept_all: bool = False) -> None:
-        canvas, name = self.page.canvas, self.session.class_name
+        canvas = self.page.canvas
         if self.pool.whole_class or not canvas.picture or canvas.tool.finish():
-            return
-        if name is None:
-            self.session.note("An image is complete for a class, and there is none yet. Draw a box or add a class.")
             return
         self.editor.set_complete(True, accept_all=accept_all)
         if pending := len(self.pool.suggestions):
