@@ -81,7 +81,7 @@ def _drafts(path: Path, reading: Reading) -> list[Draft]:
         if annotation.image_id not in drafts:
             reading.notes.add("Skipped boxes whose image the file does not list", f"image {annotation.image_id}")
         elif annotation.category_id not in names:
-            drafts[annotation.image_id].skipped.append("Skipped boxes whose category the file does not list")
+            drafts[annotation.image_id].remarks.append("Skipped boxes whose category the file does not list")
             drafts[annotation.image_id].complete = frozenset()
         else:
             _add(annotation, names[annotation.category_id], drafts[annotation.image_id])

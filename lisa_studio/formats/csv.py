@@ -26,6 +26,7 @@ KNOWN = (*COLUMNS, "width", "height", "split")
 SEPARATORS = ",;\t|"
 TITLE_ROWS = 20
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
+NUMBER = re.compile(r"-?(0|[1-9]\d*)([,.]\d+)?")
 DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
 Row = tuple[int, list[str]]
@@ -41,7 +42,8 @@ def _drafts(path: Path) -> list[Draft]:
     except csv.Error as error:
         raise BadLabels(f"it is not a well-formed table ({error})") from error
     places = [columns.index(name) for name in CORNERS]
-    commas = _has_decimal_commas({cell for _, cells in rows for place in places for cell in cells[place : place + 1]})
+    numeric = _numeric_attributes(columns, rows)
+    _refuse_doubtful({cell for place in (*places, *numeric.values()) for cell in _column(rows, place)})
     drafts: dict[str, Draft] = {}
     for line, cells in rows:
         if any(cells[len(columns) :]):
@@ -57,19 +59,30 @@ def _drafts(path: Path) -> list[Draft]:
             drafts[name] = Draft(name, path, stated_size(row.get("width"), row.get("height")), split=split)
         if len(cells) <= max(places) or any(key in row for key in ("class", *CORNERS)):  # if not, it is a background
             left, top, right, bottom = (number(_pointed(row.get(key, "")), f"{key} on line {line}") for key in CORNERS)
-            values = {key: typed(_pointed(cell) if commas else cell) for key, cell in row.items() if key not in KNOWN}
+            values = {
+                key: typed(_pointed(cell) if key in numeric else cell) for key, cell in row.items() if key not in KNOWN
+            }
             drafts[name].add(row.get("class"), Box(left, top, right - left, bottom - top), values)
     return list(drafts.values())
 
 
-def _has_decimal_commas(numbers: set[str]) -> bool:
+def _column(rows: list[Row], place: int) -> set[str]:
+    return {cells[place] for _, cells in rows if place < len(cells) and cells[place]}
+
+
+def _numeric_attributes(columns: list[str], rows: list[Row]) -> dict[str, int]:
+    """The place of each further column that holds only numbers, whether with points or with commas."""
+    further = {name: place for place, name in enumerate(columns) if name and name not in KNOWN}
+    return {name: place for name, place in further.items() if all(map(NUMBER.fullmatch, _column(rows, place)))}
+
+
+def _refuse_doubtful(numbers: set[str]) -> None:
     commas = set(filter(DECIMAL_COMMA.fullmatch, numbers))
     doubtful = set(filter(THOUSANDS.fullmatch, numbers))
     if commas - doubtful:  # these settle what the comma is, and so put the point in doubt
         doubtful -= commas
     if commas and doubtful:
         raise BadLabels(f"{min(doubtful)} may have decimals or thousands. Write the numbers like 1234.5")
-    return bool(commas)
 
 
 def _table(text: str) -> tuple[list[str], list[Row]]:

@@ -26,7 +26,7 @@ def _drafts(path: Path) -> Iterator[Draft]:
             numbers = (number(box.get(key), f"a box's {key}") for key in ("left", "top", "width", "height"))
             draft.add(box.findtext("label"), Box(*numbers), ignore=is_true(box.get("ignore")))
             if box.find("part") is not None:
-                draft.skipped.append("Boxes taken without their landmarks")
+                draft.remarks.append("Boxes taken without their landmarks")
         yield draft
 
 

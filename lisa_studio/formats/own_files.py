@@ -8,8 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from lisa_studio.errors import UserError
 from lisa_studio.formats.files import atomic_path, write_atomically
-from lisa_studio.formats.parsing import counted
-from lisa_studio.progress import Progress
+from lisa_studio.progress import Progress, tracked
 
 RECORD_NAME = ".lisa-export"
 _RECORD = TypeAdapter(dict[str, dict[str, str]])
@@ -32,7 +31,7 @@ def write_own_files(folder: Path, key: str, files: Mapping[Path, str | Path], pr
     try:
         for path in ours - files.keys():
             path.unlink()
-        for path in counted([path for path in files if path not in sources], "Writing", progress):
+        for path in tracked([path for path in files if path not in sources], "Writing", progress):
             with atomic_path(path, durable=len(files) == 1) as temporary:
                 if isinstance(content := files[path], Path):
                     shutil.copyfile(content, temporary)

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 from xml.etree.ElementTree import Element, ParseError
@@ -12,12 +11,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from lisa_studio.errors import UserError
 from lisa_studio.formats.labels import Value
-from lisa_studio.progress import Progress
 
 MAX_FILE_BYTES = 10**9
 HEAD_LETTERS = 16384
-PROGRESS_REPORTS = 200
-Item = TypeVar("Item")
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -127,12 +123,3 @@ def json_values(found: object) -> dict[str, Value]:
         for name, value in pairs
         if isinstance(value, str) or (isinstance(value, int | float) and abs(value) < 1e18)
     }
-
-
-def counted(items: Sequence[Item], activity: str, progress: Progress) -> Iterator[Item]:
-    """The items, with a report of progress now and then."""
-    stride = len(items) // PROGRESS_REPORTS + 1
-    for done, item in enumerate(items):
-        if done % stride == 0:
-            progress(activity, done / len(items))
-        yield item

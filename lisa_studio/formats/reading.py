@@ -8,10 +8,20 @@ from pathlib import Path
 
 from lisa_studio.engine.boxes import Box
 from lisa_studio.errors import UserError
-from lisa_studio.formats.labels import DEFAULT_CLASS, AttributeKind, Label, LabelClass, Polygon, Split, Value, clean_name
-from lisa_studio.formats.parsing import BadLabels, counted
+from lisa_studio.formats.labels import (
+    DEFAULT_CLASS,
+    AttributeKind,
+    Label,
+    LabelClass,
+    Polygon,
+    Split,
+    Value,
+    clean_name,
+)
+from lisa_studio.formats.notes import Notes
+from lisa_studio.formats.parsing import BadLabels
 from lisa_studio.formats.splits import split_of_folder
-from lisa_studio.progress import Progress, silent
+from lisa_studio.progress import Progress, silent, tracked
 
 MAX_CLASSES = 2000
 IGNORE_CLASS = "__ignore__"
@@ -40,7 +50,10 @@ class Draft:
     """Taken in place of the name if there is such an image."""
     embedded: bool = False
     """The label file holds a copy of the image."""
-    skipped: list[str] = field(default_factory=list)
+    has_nameless: bool = False
+    """Some object came without a class."""
+    remarks: list[str] = field(default_factory=list)
+    """What was skipped or changed, once for each time."""
 
     def add(
         self,
@@ -52,6 +65,7 @@ class Draft:
     ) -> None:
         name = clean_name(class_name or "")
         ignore = ignore or name == IGNORE_CLASS
+        self.has_nameless |= not (name or ignore)
         kept_name = None if ignore and name in ("", IGNORE_CLASS) else name or DEFAULT_CLASS
         pairs = ((clean_name(key), _clean_value(value)) for key, value in (attributes or {}).items())
         values = {key: value for key, value in pairs if key and value != ""}
@@ -60,7 +74,7 @@ class Draft:
 
     def skip_shape(self, class_name: str | None, shape: str) -> None:
         """Something of that class is there without a box, so the image must not give the class negatives."""
-        self.skipped.append(f"Skipped shapes of the kind {shape[:20]!r}, which have no box")
+        self.remarks.append(f"Skipped shapes of the kind {shape[:20]!r}, which have no box")
         self.unfinished.add(clean_name(class_name or ""))
 
 
@@ -68,26 +82,6 @@ def _clean_value(value: Value) -> Value:
     if isinstance(value, str):
         return clean_name(value)
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
-
-
-class Notes:
-    """Counts what happened by its reason, and keeps a few of the places."""
-
-    EXAMPLES = 3
-
-    def __init__(self) -> None:
-        self._places: dict[str, list[str]] = {}
-
-    def add(self, reason: str, place: str) -> None:
-        self._places.setdefault(reason, []).append(place)
-
-    def sentences(self) -> list[str]:
-        sentences = []
-        for reason, places in self._places.items():
-            distinct = list(dict.fromkeys(places))
-            more = ", ..." if len(distinct) > self.EXAMPLES else ""
-            sentences.append(f"{reason}: {len(places):,} ({', '.join(distinct[: self.EXAMPLES])}{more}).")
-        return sentences
 
 
 @dataclass
@@ -116,7 +110,7 @@ class Reading:
 
     def read_each(self, files: Sequence[Path], parse: Callable[[Path], Iterable[Draft]]) -> None:
         """A bad file among good ones is named and left out whole."""
-        for path in counted(files, "Reading labels", self.progress):
+        for path in tracked(files, "Reading labels", self.progress):
             try:
                 drafts = list(parse(path))
                 if bad := [draft.name for draft in drafts if not _FILE_NAME.fullmatch(draft.name)]:

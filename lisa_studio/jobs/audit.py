@@ -7,9 +7,9 @@ import numpy as np
 
 from lisa_studio.detector import EVERY_BOX, Detector
 from lisa_studio.engine.boxes import Box, ious
-from lisa_studio.formats.images import ImageError, read_image
 from lisa_studio.formats.labels import LabelledImage, LabelSet
 from lisa_studio.jobs.findings import Fault, Finding
+from lisa_studio.jobs.readable import readable
 from lisa_studio.jobs.snap import snap
 from lisa_studio.jobs.suggest import SAME_OBJECT_IOU, as_suggestions, score_scale, unlabelled
 from lisa_studio.progress import Progress, silent
@@ -34,23 +34,19 @@ def audit(
     Images that nobody has worked on are left to suggestions.
     """
     images = [image for image in labels.images if image.objects(class_name) or class_name in image.complete]
-    findings, unreadable = list[Finding](), []
-    for done, image in enumerate(images):
-        progress(f"image {done + 1:,} of {len(images):,}", done / len(images))
-        try:
-            findings += _audit_image(detector, image, class_name)
-        except ImageError as error:
-            unreadable.append(str(error))
+    findings, unreadable = list[Finding](), list[str]()
+    for image, pixels in readable(images, unreadable, progress):
+        findings += _audit_image(detector, image, pixels, class_name)
     findings = [finding for finding in findings if finding.suspicion >= MIN_SUSPICION]
     return sorted(findings, key=lambda finding: -finding.suspicion), unreadable
 
 
-def _audit_image(detector: Detector, image: LabelledImage, class_name: str) -> Iterator[Finding]:
+def _audit_image(detector: Detector, image: LabelledImage, pixels: np.ndarray, class_name: str) -> Iterator[Finding]:
     def likelihood(score: float) -> float:
         """That an object is there: a half at the operating point."""
         return float(0.5 + np.tanh((score - detector.model.threshold) / score_scale(detector)) / 2)
 
-    pyramid, objects = detector.prepare(read_image(image.path)), image.objects(class_name)
+    pyramid, objects = detector.prepare(pixels), image.objects(class_name)
     detections = detector.detect(pyramid, threshold=EVERY_BOX)
     found_boxes = [found.box for found in detections]
     for label, snapped in zip(objects, snap(detector, pyramid, [label.box for label in objects]), strict=True):

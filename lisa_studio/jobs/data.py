@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from lisa_studio.formats.labels import LabelSet
-from lisa_studio.formats.registry import is_label_file, read_labels
+from lisa_studio.formats.recognising import is_label_file
+from lisa_studio.formats.registry import read_labels
 from lisa_studio.progress import Progress, silent
 from lisa_studio.project import Project, is_project
 

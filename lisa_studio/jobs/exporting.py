@@ -6,9 +6,9 @@ from pathlib import Path
 
 from lisa_studio.errors import UserError
 from lisa_studio.formats.labels import Label, LabelledImage, LabelSet
+from lisa_studio.formats.notes import Notes
 from lisa_studio.formats.own_files import write_own_files
-from lisa_studio.formats.reading import Notes
-from lisa_studio.formats.registry import FORMATS, Format, format_named
+from lisa_studio.formats.registry import FORMATS, Format, Holds, format_named
 from lisa_studio.progress import Progress, silent
 
 
@@ -22,7 +22,7 @@ class ExportPlan:
     @property
     def summary(self) -> str:
         boxes = sum(len(image.labels) for image in self.labels.images)
-        return f"{boxes:,} boxes on {len(self.labels.images):,} images as {self.format.title}"
+        return f"{self.format.title} (images: {len(self.labels.images):,}; boxes: {boxes:,})"
 
 
 def plan_export(labels: LabelSet, format_name: str, *, partial: bool = False) -> ExportPlan:
@@ -57,7 +57,7 @@ def write_export(plan: ExportPlan, out: Path, progress: Progress = silent) -> Pa
 
 def _as_written(image: LabelledImage, target: Format) -> LabelledImage:
     complete = image.complete
-    if "ignore" not in target.holds and any(label.ignore for label in image.labels):
+    if Holds.IGNORE_REGIONS not in target.holds and any(label.ignore for label in image.labels):
         complete = frozenset(name for name in complete if not image.ignore_regions(name))
     return replace(
         image, labels=tuple(label for label in image.labels if _is_written(label, target)), complete=complete
@@ -65,24 +65,24 @@ def _as_written(image: LabelledImage, target: Format) -> LabelledImage:
 
 
 def _is_written(label: Label, target: Format) -> bool:
-    return label.is_object or (label.ignore and not label.is_suggestion and "ignore" in target.holds)
+    return label.is_object or (label.ignore and not label.is_suggestion and Holds.IGNORE_REGIONS in target.holds)
 
 
 def _reason_to_leave_out(image: LabelledImage, target: Format, in_use: set[str], partial: bool) -> str | None:
-    if image.in_fractions if target is not FORMATS["yolo"] else not (image.width or image.in_fractions):
+    needs_size = image.in_fractions != (target is FORMATS["yolo"])  # to turn pixels into fractions, or back
+    if needs_size and (image.in_fractions or not image.width):
         return "since their size is unknown until they are relinked"
     if target is FORMATS["coco"]:
         return None
     present = {label.class_name for label in image.objects()}
-    false_background = "since they are not complete and would pass for backgrounds"
-    if target is FORMATS["opencv"]:
-        return None if present or _as_written(image, target).complete else false_background
-    if not (present or image.complete) or (in_use - image.complete - present and not (partial and present)):
-        return false_background
-    if not present and image.labels and "ignore" not in target.holds and any(label.ignore for label in image.labels):
-        return "since without their ignore regions they would pass for backgrounds"
-    if not present and "backgrounds" not in target.holds:
+    undecided = Holds.UNFINISHED not in target.holds and in_use - image.complete - present
+    if not (present or image.complete) or (undecided and not (partial and present)):
+        return "since they are not complete and would pass for backgrounds"
+    if not present and Holds.BACKGROUNDS not in target.holds:
         return "since the format cannot list a background"
+    kept = _as_written(image, target).complete
+    if not present and (not kept if Holds.UNFINISHED in target.holds else kept != image.complete):
+        return "since without their ignore regions they would pass for backgrounds"
     return None
 
 
@@ -91,24 +91,27 @@ def _losses(image: LabelledImage, target: Format, in_use: set[str]) -> Iterator[
         yield "Images that are missing, of which only the labels are written"
     if image.needs_review:
         yield "Images marked for review, whose boxes may be misplaced"
-    if target is not FORMATS["coco"]:
-        if target is not FORMATS["opencv"] and in_use - image.complete:
-            yield "Images that are not complete, which the format cannot say"
-        if image.split == "test" and "splits" not in target.holds:
-            yield "Test images, which the format cannot tell from the others"
-        if image.group:
-            yield "Frames that lose the link to their video"
+    if in_use - image.complete and Holds.UNFINISHED not in target.holds:
+        yield "Images that are not complete, which the format cannot say"
+    if image.split == "test" and Holds.SPLITS not in target.holds:
+        yield "Test images, which the format cannot tell from the others"
+    if image.group and Holds.VIDEOS not in target.holds:
+        yield "Frames that lose the link to their video"
     for label in image.labels:
-        if label.is_suggestion:
-            yield "Suggestions, which are never exported"
-        elif not _is_written(label, target):
-            yield "Ignore regions, which the format cannot hold"
-        else:
-            if label.attributes and "attributes" not in target.holds:
-                yield "Boxes that lose their attributes"
-            if label.outline and target is not FORMATS["coco"]:
-                yield "Boxes that lose their outlines"
-            if label.ignore and label.class_name and target is FORMATS["labelme"]:
-                yield "Ignore regions of one class, which will hold for all"
-            if "fractions" not in target.holds and any(value % 1 for value in label.box):
-                yield "Boxes rounded to whole pixels"
+        yield from _label_losses(label, target)
+
+
+def _label_losses(label: Label, target: Format) -> Iterator[str]:
+    if label.is_suggestion:
+        yield "Suggestions, which are never exported"
+    elif not _is_written(label, target):
+        yield "Ignore regions, which the format cannot hold"
+    else:
+        if label.attributes and Holds.ATTRIBUTES not in target.holds:
+            yield "Boxes that lose their attributes"
+        if label.outline and Holds.OUTLINES not in target.holds:
+            yield "Boxes that lose their outlines"
+        if label.ignore and label.class_name and Holds.CLASS_OF_IGNORE_REGIONS not in target.holds:
+            yield "Ignore regions of one class, which will hold for all"
+        if Holds.SUB_PIXELS not in target.holds and any(value % 1 for value in label.box):
+            yield "Boxes rounded to whole pixels"

@@ -7,8 +7,8 @@ import numpy as np
 
 from lisa_studio.detector import EVERY_BOX, Detection, Detector, Image
 from lisa_studio.engine.boxes import Box, ious
-from lisa_studio.formats.images import ImageError, read_image
 from lisa_studio.formats.labels import LabelledImage, LabelSet
+from lisa_studio.jobs.readable import readable
 from lisa_studio.progress import Progress, silent
 
 SAME_PLACE_IOU = 0.35  # a box that the alignment takes further has slid off its object
@@ -29,12 +29,8 @@ def snap_all(
 ) -> Iterator[tuple[LabelledImage, list[Detection]]]:
     """Each image that has objects of the class, with them snapped. Messages are added to `unreadable`."""
     images = [image for image in labels.images if image.objects(class_name)]
-    for done, image in enumerate(images):
-        progress("Snapping", done / len(images))
-        try:
-            yield image, snap(detector, read_image(image.path), [label.box for label in image.objects(class_name)])
-        except ImageError as error:
-            unreadable.append(str(error))
+    for image, pixels in readable(images, unreadable, progress):
+        yield image, snap(detector, pixels, [label.box for label in image.objects(class_name)])
 
 
 def box_at(detector: Detector, image: Image, x: float, y: float, usual_size: float | None = None) -> Box:

@@ -1,15 +1,15 @@
 """A detector proposes boxes, and the images that are most worth labelling."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lisa_studio.engine.boxes import Box, areas, as_boxes, intersections, ious
-from lisa_studio.formats.images import ImageError, read_image
 from lisa_studio.formats.labels import Label
+from lisa_studio.jobs.readable import readable
 from lisa_studio.progress import Progress, silent
 from lisa_studio.project import ImageEntry, Project
 
@@ -49,7 +49,7 @@ def suggest(
     """
     found, unreadable, count = {}, list[str](), 0
     try:
-        for image, pixels in _readable(images, unreadable, progress):
+        for image, pixels in readable(images, unreadable, progress):
             suggestions = as_suggestions(detector.detect(pixels), class_name)
             if suggestions or class_name in image.suggestions:
                 project.images.remember_file(image.id)  # reads the file, so not while the step below holds the project
@@ -75,7 +75,7 @@ def most_useful(project: Project, detector: "Detector", class_name: str, progres
     images = [image for image in open_images(project, class_name) if image.split != "test"]
     images = images[:: max(1, math.ceil(len(images) / MAX_RANKED_IMAGES))]
     usefulness = {}
-    for image, pixels in _readable(images, [], progress):
+    for image, pixels in readable(images, [], progress):
         found = as_suggestions(detector.detect(pixels, threshold=-math.inf), class_name)
         labels = [label for label in project.labels.on(image.id) if not label.is_suggestion]
         scores = np.array([label.score for label in unlabelled(found, labels)], float)
@@ -87,14 +87,3 @@ def score_scale(detector: "Detector") -> float:
     """A difference in score that matters: from the weakest validation objects to the typical one."""
     weakest, typical, _ = detector.model.bands[-1, 0]
     return max(1.0, float(typical - weakest))
-
-
-def _readable(
-    images: Sequence[ImageEntry], unreadable: list[str], progress: Progress
-) -> Iterator[tuple[ImageEntry, np.ndarray]]:
-    for done, image in enumerate(images):
-        progress(f"image {done + 1:,} of {len(images):,}", done / len(images))
-        try:
-            yield image, read_image(image.path)
-        except ImageError as error:
-            unreadable.append(str(error))

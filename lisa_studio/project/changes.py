@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import Flag, auto
 from typing import Any, NamedTuple
 
+_FEW_IMAGES = 200
+
 
 class Topic(Flag):
     IMAGE_LIST = auto()
@@ -22,6 +24,11 @@ class Change:
     topics: Topic
     image_ids: frozenset[int] | None
     """The images whose labels or state changed. None when any may have."""
+
+    @property
+    def few_images(self) -> frozenset[int] | None:
+        """Those images, if they are few enough to read again on the spot."""
+        return self.image_ids if self.image_ids is not None and len(self.image_ids) <= _FEW_IMAGES else None
 
     def touches(self, image_id: int) -> bool:
         return self.image_ids is None or image_id in self.image_ids

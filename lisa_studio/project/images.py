@@ -11,38 +11,12 @@ from lisa_studio.errors import UserError
 from lisa_studio.formats.files import absolute, natural_key, relative_name
 from lisa_studio.formats.images import is_image, list_images
 from lisa_studio.formats.labels import Split
-from lisa_studio.formats.parsing import counted
-from lisa_studio.progress import Progress, silent
+from lisa_studio.progress import Progress, silent, tracked
 from lisa_studio.project.classes import class_id, completeness_reader, including, without
-from lisa_studio.project.file_state import FileState, look_at
+from lisa_studio.project.image_rows import SELECT_IMAGES, STORE_FILE, ImageRow
 from lisa_studio.project.label_rows import place_fractions
 from lisa_studio.project.relinking import find_moved
 from lisa_studio.project.store import Store
-
-SELECT_IMAGES = """
-    SELECT id, file_name, split, video, complete, in_fractions,
-        complete != '' OR EXISTS (SELECT 1 FROM labels WHERE image_id = images.id),
-        ifnull(width, 0), ifnull(height, 0), ifnull(stamp, ''), ifnull(digest, ''), missing IS 1, needs_review IS 1
-    FROM images LEFT JOIN files ON image_id = id"""
-STORE_FILE = "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)"
-
-
-class ImageRow(NamedTuple):
-    id: int
-    file_name: str
-    split: Split
-    group: str | None
-    complete: str
-    in_fractions: bool
-    labelled: bool
-    file: FileState
-
-    @classmethod
-    def of(cls, row: tuple) -> "ImageRow":
-        return cls._make((*row[:7], FileState(*row[7:])))
-
-    def file_now(self, folder: Path) -> FileState:
-        return look_at(folder / self.file_name, self.file, bool(self.labelled))
 
 
 class ImageEntry(NamedTuple):
@@ -181,7 +155,7 @@ class Images:
         return [ImageRow.of(row) for row in self._store.query(f"{SELECT_IMAGES} {where}", *parameters)]
 
     def _check(self, rows: list[ImageRow], progress: Progress = silent) -> None:
-        states = {row: row.file_now(self._store.folder) for row in counted(rows, "Checking images", progress)}
+        states = {row: row.file_now(self._store.folder) for row in tracked(rows, "Checking images", progress)}
         changed = [(row.id, *state) for row, state in states.items() if state != row.file]
         placeable = [(row.id, state) for row, state in states.items() if row.in_fractions and state.is_measured]
         if changed or placeable:

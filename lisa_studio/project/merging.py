@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from lisa_studio.formats.finder import is_file
 from lisa_studio.formats.labels import Label, LabelledImage, LabelSet
-from lisa_studio.formats.parsing import counted
-from lisa_studio.progress import Progress
+from lisa_studio.progress import Progress, tracked
 from lisa_studio.project.attributes import Attributes
 from lisa_studio.project.classes import Classes, class_id, including
-from lisa_studio.project.images import STORE_FILE, Images
+from lisa_studio.project.image_rows import STORE_FILE
+from lisa_studio.project.images import Images
 from lisa_studio.project.labels import Labels
 from lisa_studio.project.store import Store
 
@@ -50,7 +50,7 @@ class Merger:
             names = self._add_classes(db, source, {label.class_name for match in matches for label in match.fresh})
             class_ids = {theirs: class_id(self._store, ours) for theirs, ours in names.items()}
             self._add_attributes(source, {name for m in matches for label in m.fresh for name in label.attributes})
-            for match in counted(matches, "Importing", progress):
+            for match in tracked(matches, "Importing", progress):
                 image_id = self._add_image(db, match)
                 renamed = (replace(label, class_name=names.get(label.class_name or "")) for label in match.fresh)
                 self._labels.add(image_id, renamed)
@@ -63,7 +63,7 @@ class Merger:
         by_origin = dict(self._store.query("SELECT origin, image_id FROM imported"))
         digests = dict(self._store.query("SELECT image_id, digests FROM imported"))
         names = self._class_names(source)
-        for image in counted(source.images, "Comparing with the project", progress):
+        for image in tracked(source.images, "Comparing with the project", progress):
             image_id = self._images.find(image.path)
             if image_id is None and (earlier := by_origin.get(self._origin(image))):
                 # One of the two imports did not find the file.

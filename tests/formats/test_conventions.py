@@ -175,6 +175,25 @@ def test_csv_that_is_ambiguous_or_short_is_refused(folder, row, cause):
         read(text_file(folder / "a.csv", f"filename,class,xmin,ymin,xmax,ymax\n{row}"))
 
 
+def test_an_attribute_may_have_decimal_commas_though_the_corners_are_whole(folder):
+    rows = ["filename;class;xmin;ymin;xmax;ymax;angle;seat", "a.jpg;cat;1;2;3;4;12,5;1,2", "a.jpg;cat;1;2;5;6;-3;back"]
+    labels = read(text_file(folder / "a.csv", "\n".join(rows)))
+    assert [label.attributes for label in labels.images[0].labels] == [
+        {"angle": 12.5, "seat": "1,2"},
+        {"angle": -3, "seat": "back"},
+    ]
+
+
+def test_a_box_of_no_class_never_becomes_background_for_the_named_ones(folder):
+    box = '<box top="1" left="2" width="3" height="4">{}</box>'
+    nameless, named = box.format(""), box.format("<label>cat</label>")
+    document = '<dataset><images><image file="a.jpg">{}</image></images></dataset>'
+    assert read(text_file(folder / "a.xml", document.format(nameless))).images[0].complete == {"object"}
+    mixed = read(text_file(folder / "a.xml", document.format(nameless + named)))
+    assert (len(mixed.images[0].labels), mixed.images[0].complete) == (2, set())
+    assert "no class" in mixed.notes[0]
+
+
 def test_near_twins_among_classes_are_pointed_out_and_values_tidied(folder):
     rows = ["filename,class,xmin,ymin,xmax,ymax,who", "a.jpg,cat,1,2,3,4,Tom\xa0Lee", "a.jpg,CAT.,1,2,3,4,Tom Lee"]
     labels = read(text_file(folder / "a.csv", "\n".join(rows)))

@@ -9,7 +9,8 @@ from PIL import Image
 
 from lisa_studio.errors import UserError
 from lisa_studio.formats.images import read_image
-from lisa_studio.formats.registry import FORMATS, LABEL_SUFFIXES
+from lisa_studio.formats.recognising import LABEL_SUFFIXES
+from lisa_studio.formats.registry import FORMATS
 from tests.formats.examples import (
     boxes,
     coco_file,

@@ -8,7 +8,7 @@ from pycocotools.coco import COCO
 
 from lisa_studio.engine.boxes import Box
 from lisa_studio.formats.labels import Label, LabelClass, clean_name
-from lisa_studio.formats.registry import FORMATS, read_labels
+from lisa_studio.formats.registry import FORMATS, Holds, read_labels
 from tests.formats.examples import export, image_of, read, set_of, varied_set
 
 names = st.one_of(
@@ -36,11 +36,11 @@ def described(labels, name):
     holds = FORMATS[name].holds
     return {
         image.path.stem: (
-            "splits" in holds and image.split,
+            Holds.SPLITS in holds and image.split,
             [
-                (label.ignore or label.class_name, "attributes" in holds and label.attributes, label.box)
+                (label.ignore or label.class_name, Holds.ATTRIBUTES in holds and label.attributes, label.box)
                 for label in image.labels
-                if "ignore" in holds or not label.ignore
+                if Holds.IGNORE_REGIONS in holds or not label.ignore
             ],
         )
         for image in labels.images
@@ -61,7 +61,7 @@ def test_a_format_gives_back_what_it_promises_to_hold(tmp_path_factory, name, co
     )
     recognised, back = read_labels(export(labels, name, folder / "out"))
     assert (recognised, back.unreadable) == (name, ())
-    tolerance = 1e-5 if "fractions" in FORMATS[name].holds else 1
+    tolerance = 1e-5 if Holds.SUB_PIXELS in FORMATS[name].holds else 1
     expected = {
         stem: (split, [(*rest, pytest.approx(box, abs=tolerance)) for *rest, box in found])
         for stem, (split, found) in described(labels, name).items()

@@ -49,7 +49,7 @@ def command(
     if not dry_run:
         with Project.create(project) as opened, progress_bar() as progress:
             added = apply_import(preview, opened, progress)
-        print(f"Added {added.new_images:,} images and {added.new_labels:,} boxes to {project}.")
+        print(f"Added to {project} (images: {added.new_images:,}; boxes: {added.new_labels:,}).")
     if unreadable := preview.labels.unreadable:
         raise UserError(
             f"Files that could not be read: {len(unreadable):,}, such as {unreadable[0]}. Mend them and import again."

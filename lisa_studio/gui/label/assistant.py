@@ -82,15 +82,20 @@ class Assistant(QObject):
             return
         entries = session.project.images.some(by_image)
         labels = LabelSet(tuple(LabelledImage(each.path, labels=tuple(by_image[each.id])) for each in entries))
+        unreadable = list[str]()
 
         def align(progress: Progress) -> dict[int, tuple[Box, Box]]:
             return {
                 label.id: (label.box, found.box)
-                for image, snapped in snap_all(detector, labels, name, [], progress)
+                for image, snapped in snap_all(detector, labels, name, unreadable, progress)
                 for label, found in zip(image.labels, snapped, strict=True)
             }
 
-        session.tasks.start(align, self._propose_moves, title="Snapping", key=(self, "snap"))
+        def take(moves: dict[int, tuple[Box, Box]]) -> None:
+            self._propose_moves(moves)
+            self.report_unreadable(unreadable)
+
+        session.tasks.start(align, take, title="Snapping", key=(self, "snap"))
 
     def place(self, point: Point) -> None:
         """Make a box of one click. Until there is a detector, it has the class's usual size."""

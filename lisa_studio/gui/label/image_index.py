@@ -16,11 +16,9 @@ FILTERS: dict[str, Callable[[ImageEntry, str], bool]] = {
     "Without any label": lambda image, name: not image.objects,
     "Backgrounds": lambda image, name: name in image.complete and name not in image.objects,
     "Test split": lambda image, name: image.split == "test",
-    "Missing or replaced": lambda image, name: image.missing or image.needs_review,
+    "Missing, or to check": lambda image, name: image.missing or image.needs_review,
 }
 """Each is asked about an image and the current class."""
-
-_MANY_IMAGES = 200  # more are read in the background
 
 
 class ImageIndex(QObject):
@@ -51,8 +49,8 @@ class ImageIndex(QObject):
         return self.shown[row] if 0 <= row < len(self.shown) else None
 
     def _follow_edit(self, change: Change) -> None:
-        ids = change.image_ids
-        if self.loading or Topic.IMAGE_LIST in change.topics or ids is None or len(ids) > _MANY_IMAGES:
+        ids = change.few_images
+        if self.loading or Topic.IMAGE_LIST in change.topics or ids is None:
             self._load()
         elif ids:
             self.entries.update((entry.id, entry) for entry in self._session.project.images.some(ids))

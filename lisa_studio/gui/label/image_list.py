@@ -48,7 +48,7 @@ class ImageList(QWidget):
         objects, suggested, complete = image.objects.get(name, 0), image.suggestions.get(name), name in image.complete
         facts = {
             "missing": image.missing,
-            "replaced": image.needs_review,
+            "check it": image.needs_review,
             "test": image.split == "test",
             counted(objects, "box"): objects,
             "background": complete and not objects,

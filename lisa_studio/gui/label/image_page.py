@@ -31,10 +31,10 @@ class ImagePage(QWidget):
         self.caption = plain_label(role="muted")
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.reviewed = button(
-            "Replaced file: the boxes fit",
+            "I have checked the boxes",
             lambda: session.project.images.mark_reviewed(self._ids),
             icon="alert",
-            tip="This is not the file that was labelled. Training leaves it out until you have checked its boxes.",
+            tip="The file was replaced, or is not the size that its labels state. Training leaves it out meanwhile.",
         )
         self.test = QCheckBox("Test image")
         self.test.setToolTip("Training never sees it, so it gives honest figures")
@@ -123,4 +123,6 @@ class ImagePage(QWidget):
             self.test.setChecked(entry.split == "test")
             self.complete.setChecked(name in entry.complete)
         self.complete.setEnabled(picture is not None)
-        self.complete.setToolTip(as_html(f"Every {name or DEFAULT_CLASS} here is labelled, so the rest is background  (Enter)"))
+        self.complete.setToolTip(
+            as_html(f"Every {name or DEFAULT_CLASS} here is labelled, so the rest is background  (Enter)")
+        )

@@ -6,15 +6,13 @@ from dataclasses import replace
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter, QPen, QPolygonF
 
-from lisa_studio.engine.boxes import ious
-from lisa_studio.formats.labels import Label, Polygon
+from lisa_studio.formats.labels import Label
 from lisa_studio.gui.label.canvas import Canvas
 from lisa_studio.gui.label.geometry import Point, bounds
 from lisa_studio.gui.label.painting import paint_grip
 from lisa_studio.gui.label.tools import Mouse, Tool
 
 _MIN_CORNERS = 3
-_OWNER_IOU = 0.3  # an outline that fits no box this well is a new object
 
 
 class OutlineTool(Tool):
@@ -47,7 +45,8 @@ class OutlineTool(Tool):
         if len(self._corners) < _MIN_CORNERS:
             return bool(self._corners)
         polygon, self._corners = tuple(self._corners), []
-        if owner := (self.pool.selected[0] if add_part and self.pool.selected else self._owner_of(polygon)):
+        owner = self.pool.selected[0] if add_part and self.pool.selected else self.pool.label_like(bounds(polygon))
+        if owner and not owner.ignore:
             self.pool.select([owner.id])
             outline = (*owner.outline, polygon) if add_part else (polygon,)
             self.editor.change("Draw outline", lambda label: replace(label, outline=outline))
@@ -73,11 +72,6 @@ class OutlineTool(Tool):
 
     def _near(self, first: Point, second: Point) -> bool:
         return math.dist(first, second) <= self.canvas.reach
-
-    def _owner_of(self, polygon: Polygon) -> Label | None:
-        labels = [label for label in self.pool.labels.values() if not label.ignore]
-        fits = ious(bounds(polygon), [label.box for label in labels])[0]
-        return labels[fits.argmax()] if fits.max(initial=0) >= _OWNER_IOU else None
 
 
 def _with_corner_at(label: Label, corner: Point, point: Point) -> Label:

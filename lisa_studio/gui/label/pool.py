@@ -5,13 +5,11 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
-from lisa_studio.engine.boxes import Box
+from lisa_studio.engine.boxes import Box, ious
 from lisa_studio.formats.labels import Label, LabelClass
 from lisa_studio.gui.session import Session
-from lisa_studio.jobs.suggest import unlabelled
+from lisa_studio.jobs.suggest import SAME_OBJECT_IOU, unlabelled
 from lisa_studio.project import Change, Project, Topic
-
-_MANY_IMAGES = 200  # more are read in the background
 
 
 class Pool(QObject):
@@ -57,6 +55,12 @@ class Pool(QObject):
         """The shape that the label's class locks it to, if any."""
         return None if label.ignore or label.class_name not in self.classes else self.classes[label.class_name].aspect
 
+    def label_like(self, box: Box) -> Label | None:
+        """The label that overlaps the box most, if that makes it the same object."""
+        labels = list(self.labels.values())
+        fits = ious(box, [label.box for label in labels])[0]
+        return labels[fits.argmax()] if fits.max(initial=0) >= SAME_OBJECT_IOU else None
+
     def select(self, label_ids: Iterable[int]) -> None:
         self.selection = [label_id for label_id in dict.fromkeys(label_ids) if label_id in self.labels]
         # Fields show the selection, and would lose what is being typed if they were told of every edit.
@@ -88,8 +92,8 @@ class Pool(QObject):
         self._load()
 
     def _follow_edit(self, change: Change) -> None:
-        ids = change.image_ids
-        if ids is None or len(ids) > _MANY_IMAGES or self._loading or Topic.CLASSES in change.topics:
+        ids = change.few_images
+        if ids is None or self._loading or Topic.CLASSES in change.topics:
             self._load()
         elif self.whole_class and Topic.LABELS in change.topics:
             self._stored |= _read(self._session.project, ids, self._session.class_name)

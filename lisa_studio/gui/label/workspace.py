@@ -7,7 +7,7 @@ from typing import ClassVar
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
-from lisa_studio.engine.boxes import Box, ious
+from lisa_studio.engine.boxes import Box
 from lisa_studio.formats.labels import Label
 from lisa_studio.gui.label.assistant import Assistant
 from lisa_studio.gui.label.audit_panel import AuditPanel
@@ -28,7 +28,6 @@ from lisa_studio.gui.widgets.empty_state import EmptyState
 from lisa_studio.gui.widgets.overlay import Overlay
 from lisa_studio.gui.widgets.text import counted
 from lisa_studio.gui.workspace import Workspace
-from lisa_studio.jobs.suggest import SAME_OBJECT_IOU
 
 
 class LabelWorkspace(Workspace):
@@ -101,9 +100,8 @@ class LabelWorkspace(Workspace):
         self.commands.gallery.setChecked(False)
         self.session.set_image(self.session.project.images.get(image_id).id)
         if box:
-            labels = list(self.pool.labels.values())
-            fits = ious(box, [label.box for label in labels])[0]
-            self.pool.select([labels[fits.argmax()].id] if fits.max(initial=0) >= SAME_OBJECT_IOU else [])
+            label = self.pool.label_like(box)
+            self.pool.select([label.id] if label else [])
             self.page.zoom_to(box)
 
     def show_gallery(self, shown: bool) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from lisa_studio.formats.images import is_image
-from lisa_studio.formats.registry import is_label_file
+from lisa_studio.formats.recognising import is_label_file
 from lisa_studio.gui.adding import add_paths
 from lisa_studio.gui.requests import StartTraining
 from lisa_studio.gui.session import Session

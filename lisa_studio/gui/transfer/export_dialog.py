@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QWidget
 
-from lisa_studio.formats.registry import FORMATS
+from lisa_studio.formats.registry import FORMATS, Holds
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.transfer.fields import PathField, ReportDialog
 from lisa_studio.gui.widgets.controls import column
@@ -49,7 +49,7 @@ class ExportDialog(ReportDialog):
         # Beside the project, where copies of its images will not be taken for new ones.
         usual = project.parent / f"{project.name}-{name}" / FORMATS[name].file_name
         self.destination.text.setPlaceholderText(str(usual))
-        self.partial.setEnabled(name not in ("coco", "opencv"))
+        self.partial.setEnabled(Holds.UNFINISHED not in FORMATS[name].holds)
         self.say("Reading the project…", busy=True)
         self._session.tasks.start(
             lambda _: plan_export(self._snapshot(), name, partial=partial), self._show, key=self, on_error=self.say

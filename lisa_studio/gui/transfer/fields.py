@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPlainTextEdit, QProgressBar, QWidget
 
-from lisa_studio.formats.registry import LABEL_SUFFIXES
+from lisa_studio.formats.recognising import LABEL_SUFFIXES
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.widgets.controls import STRETCH, button, row
 

@@ -41,7 +41,7 @@ def paint_overlays(
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.setPen(QPen(_SHADOW, 1))
-    painter.drawRects([rect.adjusted(-1.5, -1.5, 0.5, 0.5) & reach for overlay, rect in placed if not overlay.thin])
+    painter.drawRects([rect.adjusted(-1.5, -1.5, 1.5, 1.5) & reach for overlay, rect in placed if not overlay.thin])
     for overlay, rect in placed:
         colour = overlay.tint
         if overlay.meaning is Meaning.IGNORED:

@@ -60,6 +60,14 @@ def test_snap_moves_a_rough_box_only_once_it_is_accepted(helped, scenes):
     assert ious(helped.labels[0].box, face) > ious(rough(face), face) + 0.1
 
 
+def test_snap_names_an_image_that_it_cannot_read(helped, messages):
+    helped.given((10, 10, 50, 50))
+    path = helped.project.images.get(helped.session.image_id).path
+    path.write_bytes(b"spoilt")
+    helped.press("S")
+    assert path.name in messages()[0]
+
+
 def test_one_click_places_a_whole_box(helped, scenes):
     face = face_of(helped, scenes[0])
     helped.press("K")

@@ -70,6 +70,13 @@ def test_the_first_box_makes_a_class_in_the_same_undo_step(user):
     assert user.project.classes.names() == []
 
 
+def test_a_first_image_without_objects_can_be_completed(user):
+    user.project.classes.delete("face")
+    user.press("Return")
+    first, second, _ = user.project.images.all()
+    assert (first.complete, user.session.image_id) == ({"object"}, second.id)
+
+
 def test_a_move_is_one_undo_step(user):
     user.given(BOX)
     user.drag((130, 100), (140.5, 120))
