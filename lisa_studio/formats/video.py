@@ -31,9 +31,13 @@ def is_video(path: Path) -> bool:
 def video_info(path: Path) -> VideoInfo:
     with _opened(path) as capture:
         width, height = _first_frame(capture, path).shape[1::-1]
-        fps = capture.get(cv2.CAP_PROP_FPS)
         frames = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
-        return VideoInfo(width, height, fps if 0 < fps < 1000 else DEFAULT_FPS, frames)
+        return VideoInfo(width, height, stated_fps(capture), frames)
+
+
+def stated_fps(capture: cv2.VideoCapture) -> float:
+    fps = capture.get(cv2.CAP_PROP_FPS)
+    return fps if 0 < fps < 1000 else DEFAULT_FPS
 
 
 def read_frames(path: Path, every: int = 1) -> Iterator[np.ndarray]:
@@ -53,6 +57,7 @@ class VideoWriter:
     def __init__(self, path: Path, fps: float = DEFAULT_FPS) -> None:
         if path.suffix.lower() not in _CODECS:
             raise UserError(f"Cannot write a video named {path.name}. End the name with .mp4 or .avi.")
+        self.frames = 0
         self._path, self._fps = path, fps
         self._writer: cv2.VideoWriter | None = None
         self._size = (0, 0)
@@ -70,6 +75,7 @@ class VideoWriter:
         if frame.shape[1::-1] != self._size:  # OpenCV would drop it in silence
             frame = cv2.resize(frame, self._size)
         self._writer.write(frame if frame.ndim == 3 else cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR))
+        self.frames += 1
 
     def _start(self, frame: np.ndarray) -> cv2.VideoWriter:
         temporary = self._cleanup.enter_context(atomic_path(self._path))

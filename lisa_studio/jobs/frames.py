@@ -19,12 +19,19 @@ def add_video_frames(project: Project, video: Path, every: int, progress: Progre
     if every < 1:
         raise UserError("The step between frames must be 1 or more.")
     total = max(1, video_info(video).frames)
-    # Named by content too: cameras reuse names, and the same video added again must find its frames.
-    group = f"{safe_name(video.stem)}-{digest_of(video)[:DIGEST_LETTERS]}"
-    paths = []
+    group, paths = video_group(video), []
     for number, frame in zip(count(0, every), read_frames(video, every), strict=False):
         progress("Saving frames", min(1, number / total))
-        paths.append(project.folder / "frames" / group / f"{number:06d}.jpg")
+        paths.append(frame_path(project, group, number))
         if not paths[-1].exists():
             write_image(paths[-1], frame)
     return project.images.add(paths, group)
+
+
+def video_group(video: Path) -> str:
+    """Named by content too: cameras reuse names, and the same video added again must find its frames."""
+    return f"{safe_name(video.stem)}-{digest_of(video)[:DIGEST_LETTERS]}"
+
+
+def frame_path(project: Project, group: str, number: int) -> Path:
+    return project.folder / "frames" / group / f"{number:06d}.jpg"

@@ -1,0 +1,115 @@
+"""The choice of what watches: one detector or every class's, and what stands beside it."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QFileDialog, QWidget
+
+from lisa_studio.gui.live.source_picker import choice
+from lisa_studio.gui.session import Session
+from lisa_studio.gui.widgets.controls import column
+from lisa_studio.gui.widgets.text import plain_label
+from lisa_studio.jobs.live.models import NO_ALIGNMENT, ModelChoice, Panes, load_panes
+from lisa_studio.project import Change, Run, Topic
+
+_FACE = ModelChoice("face", "Bundled face model")
+_CURRENT, _EVERY_CLASS, _NOTHING, _ASK = "The current run", "Every class", "Nothing", "A model file…"
+
+
+class ModelPicker(QWidget):
+    """Until the user chooses, it is the current run or, with none, the bundled model."""
+
+    changed = Signal()  # `panes` or `loading`
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.panes: Panes = ((),)
+        self.loading = False
+        self._session = session
+        self._files: dict[str, ModelChoice] = {_FACE.title: _FACE}
+        self._key: str | None = None
+        self._wanted: object = None
+        self.models, self.rivals = choice("Detect with"), choice("Side by side with")
+        labels = plain_label("Detect with", "muted"), plain_label("Side by side with", "muted")
+        self.setLayout(column(labels[0], self.models, labels[1], self.rivals, spacing=3))
+        self.models.activated.connect(self._pick)
+        self.rivals.activated.connect(self.refresh)
+        session.run_changed.connect(self.refresh)
+        session.detector_changed.connect(self.refresh)
+        session.project_changed.connect(self.refresh)
+        session.edited.connect(self._follow_edit)
+
+    def select(self, model: str | None) -> None:
+        """A file or "face"; None is the current run."""
+        self._key = _FACE.title if model == _FACE.model else model
+        if self._key and model:
+            self._files.setdefault(self._key, ModelChoice(model, Path(model).name))
+        self.refresh()
+
+    def refresh(self) -> None:
+        """List what there is now, and load what is chosen if that has changed."""
+        runs = self._finished_runs()
+        models, rivals = self._models_among(runs), self._rivals_among(runs)
+        titles = {key: self._files[key].title if key in self._files else key for key in (*models, _ASK)}
+        chosen = models[_fill(self.models, titles, self._key)]
+        rival = rivals[_fill(self.rivals, {key: each[0] for key, each in rivals.items()}, self.rivals.currentData())][1]
+        stamps = [run.model_path.stat().st_mtime_ns for run in runs]  # a run can be trained further
+        if (wanted := (chosen, rival, stamps)) != self._wanted:
+            self._wanted, self.loading = wanted, True
+            self._session.tasks.start(lambda _: load_panes(chosen, rival), self._take, key=self, on_error=self._fail)
+            self.changed.emit()
+
+    def _finished_runs(self) -> list[Run]:
+        runs = self._session.project.runs.all() if self._session.has_project else []
+        return [run for run in runs if run.state == "finished" and run.model_path.is_file()]
+
+    def _models_among(self, runs: list[Run]) -> dict[str, list[ModelChoice]]:
+        current, models = self._session.run, {}
+        if current:
+            models[_CURRENT] = [_choice_of(current)]
+        newest = {run.class_name: run for run in (*runs, current) if run}
+        classes = self._session.project.classes.all() if runs else []
+        every = [_choice_of(newest[each.name], each.colour) for each in classes if each.name in newest]
+        if len(every) > 1:
+            models[_EVERY_CLASS] = every
+        return models | {key: [file] for key, file in self._files.items()} | {_NOTHING: []}
+
+    def _rivals_among(self, runs: list[Run]) -> dict[str, tuple[str, ModelChoice | str | None]]:
+        others = [*map(_choice_of, reversed(runs)), *self._files.values()]
+        plain = {_NOTHING: (_NOTHING, None), NO_ALIGNMENT: ("Alignment switched off", NO_ALIGNMENT)}
+        return {**plain, **{str(other.model): (other.title, other) for other in others}}
+
+    def _pick(self) -> None:
+        if self.models.currentData() != _ASK:
+            self._key = self.models.currentData()
+        elif name := QFileDialog.getOpenFileName(self, "Detect with a model", filter="Models (*.lisa)")[0]:
+            return self.select(name)
+        self.refresh()
+
+    def _follow_edit(self, change: Change) -> None:
+        if change.topics & (Topic.RUNS | Topic.CLASSES):
+            self.refresh()
+
+    def _take(self, panes: Panes) -> None:
+        self.panes, self.loading = panes, False
+        self.changed.emit()
+
+    def _fail(self, message: str) -> None:
+        self._session.fail(message)
+        self._key = _NOTHING
+        self.rivals.setCurrentIndex(0)
+        self.refresh()
+
+
+def _choice_of(run: Run, colour: str = "") -> ModelChoice:
+    return ModelChoice(run.model_path, f"{run.name} ({run.class_name})", run.class_name, colour)
+
+
+def _fill(combo: QComboBox, titles: dict[str, str], key: str | None) -> str:
+    """Returns the key that is then current: the one given, or else the first."""
+    if titles != {combo.itemData(index): combo.itemText(index) for index in range(combo.count())}:
+        combo.clear()
+        for each, title in titles.items():
+            combo.addItem(title, each)
+    combo.setCurrentIndex(max(0, combo.findData(key)))
+    return combo.currentData()

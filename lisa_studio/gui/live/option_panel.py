@@ -1,0 +1,107 @@
+"""The sliders and the overlays of Live."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+
+from lisa_studio.gui.widgets.controls import STRETCH, button, column, row, slider
+from lisa_studio.gui.widgets.text import plain_label
+from lisa_studio.jobs.live.analysis import Options
+from lisa_studio.jobs.live.models import Panes
+from lisa_studio.jobs.suggest import score_scale
+
+_STEPS = 50  # of the threshold to each side of the model's own, and of the speed
+_THRESHOLD_REACH = 2  # in score scales
+_SIZES = [round(12 * 2 ** (step / 4)) for step in range(27)]  # px; smaller ones would enlarge every frame many times
+_OVERLAYS = {
+    "boxes": ("Boxes", ""),
+    "scores": ("Scores", ""),
+    "attributes": ("Attributes", "What a model's recognizer answers, such as a name"),
+    "smooth": ("Smooth", "Steady the boxes and the names over time"),
+    "mirror": ("Mirror", "Captures are never mirrored"),
+    "work": ("Show the work", "The grid's windows at one size, and where alignment takes the promising ones"),
+}
+
+
+class Dial(QWidget):
+    """A slider under its name and its value."""
+
+    def __init__(self, name: str, least: int, most: int, usual: int, tip: str) -> None:
+        super().__init__()
+        self.slider, self.reading, self.usual = slider(least, most, usual), plain_label(), usual
+        self.slider.setAccessibleName(name)
+        self.slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setToolTip(tip)
+        self.setLayout(column(row(plain_label(name, "muted"), STRETCH, self.reading), self.slider, spacing=0))
+
+    @property
+    def value(self) -> int:
+        return self.slider.value()
+
+
+class OptionPanel(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._panes: Panes = ((),)
+        self.threshold = Dial("Threshold", -_STEPS, _STEPS, 0, "Every model's own threshold moves by the same amount")
+        self.smallest = Dial(
+            "Smallest", -1, len(_SIZES) - 1, -1, "The larger, the quicker. At the left: the model's own"
+        )
+        self.largest = Dial("Largest", 0, len(_SIZES), len(_SIZES), "The greatest height to look for")
+        self.speed = Dial("Speed", 0, _STEPS, 0, "Reject windows sooner, and miss more")
+        self._dials = self.threshold, self.smallest, self.largest, self.speed
+        self.reset = button("Reset", self._reset, tip="Back to the model's own settings")
+        self.reset.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.overlays: dict[str, QCheckBox] = {}
+        grid = QGridLayout()
+        for index, (name, (text, tip)) in enumerate(_OVERLAYS.items()):
+            box = self.overlays[name] = QCheckBox(text)
+            box.setChecked(getattr(Options, name))
+            box.setToolTip(tip)
+            box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            box.toggled.connect(self.changed)
+            grid.addWidget(box, index % 3, index // 3)
+        heading = row(plain_label("Detection", "heading"), STRETCH, self.reset)
+        self.setLayout(column(heading, *self._dials, plain_label("Overlays", "heading"), grid))
+        self.smallest.slider.valueChanged.connect(
+            lambda step: self.largest.slider.setValue(max(step, self.largest.value))
+        )
+        self.largest.slider.valueChanged.connect(
+            lambda step: self.smallest.slider.setValue(min(step, self.smallest.value))
+        )
+        for dial in self._dials:
+            dial.slider.valueChanged.connect(self._show_values)
+
+    @property
+    def options(self) -> Options:
+        scale = score_scale(self._panes[0][0].detector) if self._panes[0] else 0
+        return Options(
+            self._panes,
+            strictness=self.threshold.value / _STEPS * _THRESHOLD_REACH * scale,
+            min_size=_SIZES[self.smallest.value] if self.smallest.value >= 0 else None,
+            max_size=_SIZES[self.largest.value] if self.largest.value < len(_SIZES) else None,
+            speed=self.speed.value / _STEPS,
+            **{name: box.isChecked() for name, box in self.overlays.items()},
+        )
+
+    def set_panes(self, panes: Panes) -> None:
+        self._panes = panes
+        self._show_values()
+
+    def _reset(self) -> None:
+        for dial in self._dials:
+            dial.slider.setValue(dial.usual)
+
+    def _show_values(self) -> None:
+        options = self.options
+        threshold, smallest = f"own {options.strictness:+.1f}", "own"
+        if len(self._panes[0]) == 1:
+            model = self._panes[0][0].detector.model
+            threshold, smallest = f"{model.threshold + options.strictness:.1f}", f"{model.min_size:.0f} px (own)"
+        self.threshold.reading.setText(threshold)
+        self.smallest.reading.setText(f"{options.min_size} px" if options.min_size else smallest)
+        self.largest.reading.setText(f"{options.max_size} px" if options.max_size else "any")
+        self.speed.reading.setText(f"{options.speed:.2f}")
+        self.reset.setEnabled(any(dial.value != dial.usual for dial in self._dials))
+        self.changed.emit()

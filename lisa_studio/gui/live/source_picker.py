@@ -1,0 +1,117 @@
+"""The choice of a camera and its resolution, a video, a folder or a stream."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox, QFileDialog, QWidget
+
+from lisa_studio.errors import UserError
+from lisa_studio.formats.video import VIDEO_SUFFIXES
+from lisa_studio.gui import theme
+from lisa_studio.gui.session import Session
+from lisa_studio.gui.widgets.controls import row
+from lisa_studio.gui.widgets.text import ask_text
+from lisa_studio.jobs.live.cameras import RESOLUTIONS, Camera, list_cameras
+from lisa_studio.jobs.live.feed import Source
+from lisa_studio.jobs.live.sample_clip import SampleClip
+from lisa_studio.jobs.live.sources import Folder, Stream, VideoFile
+
+_ICONS = {
+    Camera: "webcam",
+    SampleClip: "flask-outline",
+    VideoFile: "filmstrip",
+    Folder: "folder-outline",
+    Stream: "lan",
+}
+_NAME_LETTERS = 16
+
+
+def choice(name: str) -> QComboBox:
+    """A list whose width does not depend on its items, and that leaves the keys to the workspace."""
+    made = QComboBox(minimumContentsLength=_NAME_LETTERS)
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    made.setAccessibleName(name)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    return made
+
+
+class SourcePicker(QWidget):
+    """What it lists lasts only as long as it does: an address may hold a password."""
+
+    picked = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._added: list[Source] = []
+        self._listed: list[Source] = []
+        self._picked: Source | None = None
+        self._askers: dict[str, Callable[[], Source | None]] = {
+            "A video…": self._ask_video,
+            "A folder of images…": self._ask_folder,
+            "A stream…": self._ask_stream,
+        }
+        self.sources, self.resolutions = choice("Source"), choice("Resolution")
+        self.resolutions.setMinimumContentsLength(0)
+        self.resolutions.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.resolutions.addItems([f"{width} x {height}" for width, height in RESOLUTIONS])
+        self.resolutions.setToolTip("The camera gives the nearest that it has")
+        self.setLayout(row(self.sources, self.resolutions))
+        self.sources.activated.connect(self._pick)
+        self.resolutions.activated.connect(self.picked)
+        self.refresh()
+
+    @property
+    def source(self) -> Source:
+        """Until the user picks one: the first camera, or else the sample clip."""
+        source = self._picked or self._listed[0]
+        resolution = RESOLUTIONS[self.resolutions.currentIndex()]
+        return replace(source, resolution=resolution) if isinstance(source, Camera) else source
+
+    @property
+    def has_camera(self) -> bool:
+        return any(isinstance(source, Camera) for source in self._listed)
+
+    def select(self, source: Source) -> None:
+        self._picked = source
+        self._added.append(source)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Look for cameras again."""
+        self._listed = list(dict.fromkeys([*list_cameras(), SampleClip(), *self._added]))
+        self.sources.clear()
+        for source in self._listed:
+            self.sources.addItem(theme.icon(_ICONS[type(source)]), source.name)
+        self.sources.insertSeparator(len(self._listed))
+        self.sources.addItems([*self._askers, "Look for cameras again"])
+        self.sources.setCurrentIndex(self._listed.index(self._picked) if self._picked else 0)
+        self.resolutions.setVisible(isinstance(self.source, Camera))
+
+    def _pick(self, index: int) -> None:
+        ask = self._askers.get(self.sources.itemText(index), lambda: None)
+        if source := self._listed[index] if index < len(self._listed) else ask():
+            self.select(source)
+            self.picked.emit()
+        else:
+            self.refresh()
+
+    def _ask_video(self) -> Source | None:
+        patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in sorted(VIDEO_SUFFIXES))
+        hide = QFileDialog.Option.HideNameFilterDetails
+        name, _ = QFileDialog.getOpenFileName(self, "Play a video", filter=f"Videos ({patterns})", options=hide)
+        return VideoFile(Path(name)) if name else None
+
+    def _ask_folder(self) -> Source | None:
+        name = QFileDialog.getExistingDirectory(self, "Play a folder of images")
+        return Folder(Path(name)) if name else None
+
+    def _ask_stream(self) -> Source | None:
+        address = ask_text(self, "Play a stream", "Its address, such as rtsp://camera.local/live")
+        try:
+            return Stream.at(address) if address else None
+        except UserError as error:
+            self._session.fail(str(error))
+            return None

@@ -1,0 +1,93 @@
+"""The middle of Live: the pictures, or what stands in their way."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
+
+from lisa_studio.engine.boxes import Box
+from lisa_studio.gui import theme
+from lisa_studio.gui.live.player import Player
+from lisa_studio.gui.live.view import LiveView
+from lisa_studio.gui.requests import InspectThis
+from lisa_studio.gui.session import Session
+from lisa_studio.gui.widgets.controls import button, column, panel, row
+from lisa_studio.gui.widgets.empty_state import EmptyState
+from lisa_studio.gui.widgets.overlay import Overlay
+from lisa_studio.gui.widgets.text import plain_label
+from lisa_studio.jobs.live.analysis import Mark
+from lisa_studio.jobs.live.work import USUAL_SHARE
+
+
+class Stage(QWidget):
+    """A click freezes the picture; a click on a still one inspects what is there."""
+
+    def __init__(self, session: Session, player: Player, retry: Callable[[], object]) -> None:
+        super().__init__()
+        self._session, self._player = session, player
+        self.views = LiveView(), LiveView()
+        self.empty = EmptyState(panel(row(*self.views, spacing=4)), "video-outline")
+        self.notice = plain_label()
+        self.notice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.notice.setWordWrap(True)
+        self.retry = button("Retry", retry, icon="refresh")
+        line = row(self.notice, self.retry)
+        line.setStretch(0, 1)
+        line.addStrut(self.retry.sizeHint().height())  # so that the picture keeps its size
+        self.setLayout(column(self.empty, line, spacing=2))
+        for view in self.views:
+            view.clicked.connect(partial(self._click, view))
+            view.menu_requested.connect(self._show_menu)
+        player.redrawn.connect(self._show_frame)
+
+    def say(self, text: str, *, is_trouble: bool = False) -> None:
+        self.notice.setText(text)
+        self.notice.setProperty("role", "warning" if is_trouble else "muted")
+        self.notice.style().polish(self.notice)
+        self.retry.setVisible(is_trouble)
+
+    def fit(self) -> None:
+        for view in self.views:
+            view.fit()
+
+    def _show_frame(self) -> None:
+        if shown := self._player.shown:
+            panes = shown.analysis.panes
+            self.views[1].setVisible(len(panes) > 1)
+            for view, pane in zip(self.views, panes, strict=False):
+                view.show_pane(shown.picture, pane, pane.title if len(panes) > 1 else "")
+
+    def _click(self, view: LiveView, point: QPointF) -> None:
+        if self._player.moving:
+            self._player.set_frozen(True)
+        elif request := self._request_for(view.overlay_at(point)) or self._request_at(view, point):
+            self._session.request(request)
+
+    def _show_menu(self, overlay: Overlay, position: QPoint) -> None:
+        if request := self._request_for(overlay):
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.addAction(theme.icon("magnify-scan"), "Inspect this", lambda: self._session.request(request))
+            menu.popup(position)
+
+    def _request_for(self, overlay: Overlay | None) -> InspectThis | None:
+        if not (overlay and isinstance(mark := overlay.data, Mark) and (shown := self._player.shown)):
+            return None
+        return InspectThis(shown.analysis.frame.shot.pixels, mark.found.box, mark.found.window, mark.watcher.detector)
+
+    def _request_at(self, view: LiveView, point: QPointF) -> InspectThis | None:
+        """For a place where nothing was found: a window of the best detection's size."""
+        if not ((shown := self._player.shown) and view.pane and view.pane.found):
+            return None
+        analysis, picture = shown
+        if not (0 <= point.x() <= picture.width and 0 <= point.y() <= picture.height):
+            return None
+        watcher, found = next(iter(view.pane.found.items()))
+        size = found[0].box.h if found else USUAL_SHARE * picture.height
+        x, shape = (
+            picture.width - point.x() if analysis.options.mirror else point.x(),
+            watcher.detector.model.grid.window,
+        )
+        box = Box.around(x, point.y(), size * shape.width / shape.height, size)
+        return InspectThis(analysis.frame.shot.pixels, box, detector=watcher.detector)

@@ -1,0 +1,161 @@
+"""Live: joins a source, the detectors and the options to the player, and says what is going on."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QScrollArea, QToolBar
+
+from lisa_studio.gui import theme
+from lisa_studio.gui.live.keeper import BURST_FRAMES, Keeper
+from lisa_studio.gui.live.meters import Meters
+from lisa_studio.gui.live.model_picker import ModelPicker
+from lisa_studio.gui.live.option_panel import OptionPanel
+from lisa_studio.gui.live.player import Player
+from lisa_studio.gui.live.source_picker import SourcePicker
+from lisa_studio.gui.live.stage import Stage
+from lisa_studio.gui.requests import Request, RunLive
+from lisa_studio.gui.session import Session
+from lisa_studio.gui.widgets.controls import STRETCH, column, panel, row
+from lisa_studio.gui.widgets.text import as_html
+from lisa_studio.gui.workspace import Workspace
+from lisa_studio.jobs.live.cameras import Camera
+from lisa_studio.jobs.live.sample_clip import SampleClip
+from lisa_studio.jobs.live.sources import source_named
+
+_SIDE_LETTERS = 36
+
+
+class LiveWorkspace(Workspace):
+    gestures: ClassVar = {"Click": "Freeze; on a still picture, inspect what is there", "Drag": "Pan", "Wheel": "Zoom"}
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.player = player = Player(session.tasks, self)
+        self.keeper = keeper = Keeper(session, player, self)
+        self.sources, self.models, self.panel = SourcePicker(session), ModelPicker(session), OptionPanel()
+        self.stage, self.meters = Stage(session, player, self.start), Meters(player)
+        self._was_camera = False
+
+        self.bar = QToolBar(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.bar.setStyleSheet("QToolBar { padding: 0; spacing: 4px }")
+        self.bar.addWidget(self.sources)
+        self.run = self._tool("Start or stop", lambda: player.stop() if player.pipeline else self.start(), "S", "play")
+        self.freeze = self._tool("Freeze", lambda: player.set_frozen(not player.frozen), "Space", "pause")
+        self.bar.addSeparator()
+        self.capture = self._tool("Capture", keeper.capture, "C", "camera-outline")
+        self.burst = self._tool("Burst", keeper.toggle_burst, "B", "camera-burst")
+        self.background = self._tool("Nothing here", keeper.capture_background, "N", "image-off-outline")
+        self.bar.addSeparator()
+        self.record = self._tool("Record", keeper.toggle_recording, "R", "record-circle-outline")
+        for action in (self.freeze, self.burst, self.record):
+            action.setCheckable(True)
+        self.add_action("Mirror", self.panel.overlays["mirror"].toggle, "M")
+        self.add_action("Show the work", self.panel.overlays["work"].toggle, "W")
+        self.add_action("Fit the picture", self.stage.fit, "Ctrl+F")
+
+        side = QScrollArea(widgetResizable=True)
+        side.setWidget(panel(column(self.models, self.panel, STRETCH, margin=6, spacing=10)))
+        side.setFixedWidth(max(_SIDE_LETTERS * self.fontMetrics().averageCharWidth(), side.sizeHint().width()))
+        side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setLayout(column(self.bar, row(column(self.stage, self.meters, spacing=2), side), margin=6))
+
+        self.sources.picked.connect(self.start)
+        self.models.changed.connect(self._follow_models)
+        self.panel.changed.connect(lambda: player.set_options(self.panel.options))
+        self.stage.views[0].painted.connect(self.meters.count_frame)
+        for changed in (player.changed, keeper.changed, session.class_changed):
+            changed.connect(self._show_state)
+
+    def entered(self) -> None:
+        self.sources.refresh()
+        self.models.refresh()
+        self._show_state()
+
+    def left(self) -> None:
+        self.player.stop()
+
+    def handle(self, request: Request) -> None:
+        if isinstance(request, RunLive):
+            self.models.select(request.model)
+            if request.source and (source := source_named(request.source)):
+                self.sources.select(source)
+                self.start()
+
+    def shut_down(self) -> None:
+        self.player.shut_down()
+
+    def start(self) -> None:
+        source = self.sources.source
+        if isinstance(source, Camera) != self._was_camera:  # people expect a camera to be a mirror
+            self._was_camera = not self._was_camera
+            self.panel.overlays["mirror"].setChecked(self._was_camera)
+        self.player.start(source)
+
+    def _tool(self, text: str, on_trigger: Callable[[], object], key: str, icon: str) -> QAction:
+        action = self.add_action(text, on_trigger, key, icon=icon)
+        self.bar.addAction(action)
+        return action
+
+    def _follow_models(self) -> None:
+        self.panel.set_panes(self.models.panes)
+        self._show_state()
+
+    def _show_state(self) -> None:
+        self._show_actions()
+        if self.player.shown:
+            self.stage.empty.show_content()
+            self._show_notice()
+        else:
+            self.stage.say("")
+            self._explain_emptiness()
+
+    def _show_actions(self) -> None:
+        player, keeper = self.player, self.keeper
+        self.run.setIconText("Stop" if player.pipeline else "Start")
+        self.run.setIcon(theme.icon("stop" if player.pipeline else "play", theme.ACCENT))
+        for action, checked in (
+            (self.freeze, player.frozen),
+            (self.burst, keeper.burst),
+            (self.record, keeper.recorder),
+        ):
+            action.setEnabled(bool(player.pipeline and player.shown))
+            action.setChecked(bool(checked))
+        self.capture.setEnabled(bool(player.shown) and not self.models.loading)
+        self.background.setEnabled(self.capture.isEnabled() and bool(keeper.background_classes))
+        absent = " and no ".join(keeper.background_classes) or "object"
+        self.background.setToolTip(as_html(f"Capture a background: a frame with no {absent}  (N)"))
+
+    def _show_notice(self) -> None:
+        player, say = self.player, self.stage.say
+        if not player.shown:
+            return
+        frame, picture = player.shown.analysis.frame, player.shown.picture
+        if player.failure:
+            say(player.failure, is_trouble=True)
+        elif player.stalled:
+            say(f"{frame.source.name} sends no new picture. Check its lens cover and its cable.", is_trouble=True)
+        elif self.models.loading:
+            say("Preparing the detector. The first time takes longer, because it compiles the engine.")
+        elif burst := self.keeper.burst:
+            say(f"Capturing: {burst.taken} of {BURST_FRAMES}. Move the object a little.")
+        elif not player.moving:
+            say(f"{'Frozen' if player.frozen else 'Stopped'}. Click a box, or any place, to inspect it.")
+        else:
+            stored = "Recording." if self.keeper.recorder else "Nothing is stored unless you capture or record."
+            say(f"{frame.source.name}, {picture.width} x {picture.height}. {stored}")
+
+    def _explain_emptiness(self) -> None:
+        player, explain, source = self.player, self.stage.empty.explain, self.sources.source
+        if player.failure:
+            explain("There is no picture", player.failure, "Retry", self.start)
+        elif player.pipeline:
+            slow = "It is slow to answer. Some cameras take ten seconds or more." if player.stalled else ""
+            explain(f"Opening {player.pipeline.source.name}…", slow, "Retry", self.start if slow else None)
+        elif isinstance(source, SampleClip) and not self.sources.has_camera:
+            others = "Play a clip made from the sample, or choose a video, a folder or a stream above."
+            explain("No camera was found", others, "Play the sample clip", self.start)
+        else:
+            promise = "It stays off until you start it, and nothing is stored unless you capture or record."
+            explain(source.name, promise, "Start", self.start)

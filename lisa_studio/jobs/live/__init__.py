@@ -1,0 +1,1 @@
+"""Detectors on moving pictures: a source's newest frame is analysed, and may be recorded or captured."""
