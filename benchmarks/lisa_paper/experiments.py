@@ -13,14 +13,15 @@ from benchmarks.trainings import trained
 
 GRIDS = {"sparse": 0.2, "medium": 0.1, "dense": 0.05}
 METHODS = {"SDP": False, "SDP+LISA": True}  # whether it aligns
-# As in the paper: one scale step for every grid, and alignment of position alone.
-PAPER_SETTINGS = {"scale_step": 1.26, "align_scale": False}
+# As in the paper: one scale step for every grid, alignment of position alone, grey features chosen for detection.
+PAPER_SETTINGS = {"scale_step": 1.26, "align_scale": False, "features_for": "detection", "colour": "never"}
 SPEEDS = (0, 0.5, 1)  # each model also runs with raised thresholds, to fit smaller budgets
 BUDGETS = (1, 1.5, 3, math.inf)  # in the features of SDP+LISA on the sparse grid; about the paper's proportions
 VARIANTS = {
     "SDP+LISA": {},
     "SDP+LISA, the paper's apply rule": {"apply_rule": "paper"},
     "SDP+LISA+SF": {"special_features": True},
+    "SDP+LISA, features chosen for both": {"features_for": "both"},
 }
 REPORTED_STAGES = (5, 20, 50)
 REGRESSORS = {"linear": "eq. 3", "affine": "eq. 4", "constant": "eq. 5"}

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from benchmarks.lisa_paper.measures import Curve
 
 PANEL_INCHES = 4.2
-COLOURS = {"sparse": "#0072b2", "medium": "#e69f00", "dense": "#009e73"}  # Okabe and Ito's
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7")  # Okabe and Ito's
+COLOURS = dict(zip(("sparse", "medium", "dense"), PALETTE, strict=False))
 LINES = {"SDP": "--", "SDP+LISA": "-"}
 
 
@@ -31,7 +32,7 @@ def miss_rates(curves: dict[str, dict[tuple[str, str], Curve]], path: Path) -> N
 def errors_by_stage(errors: dict[str, dict[str, list[float]]], path: Path) -> None:
     figure, panels = _panels(errors, "features evaluated", "mean regression error, 1 without alignment")
     for name, panel in panels.items():
-        for (variant, by_stage), colour in zip(errors[name].items(), COLOURS.values(), strict=False):
+        for (variant, by_stage), colour in zip(errors[name].items(), PALETTE, strict=False):
             panel.plot(range(1, len(by_stage)), by_stage[1:], color=colour, label=variant)
         panel.set_ylim(bottom=0)
         panel.legend(fontsize="small")
