@@ -4,10 +4,11 @@ import pytest
 
 from lisa_studio import Detector
 from lisa_studio.bundled import SAMPLE_DATA
+from lisa_studio.detector import Detection
 from lisa_studio.engine.boxes import Box, ious
 from lisa_studio.formats.images import read_image
 from lisa_studio.formats.labels import Label
-from lisa_studio.jobs.audit import audit
+from lisa_studio.jobs.audit import Checked, Unclaimed, audit, weigh
 from lisa_studio.jobs.findings import Fault, is_open, mend
 from lisa_studio.jobs.snap import snap
 from lisa_studio.project import Project
@@ -54,3 +55,20 @@ def test_planted_faults_come_first_and_each_is_mended(detector, project):
 def test_an_image_that_nobody_has_worked_on_is_not_audited(detector, project):
     project.labels.delete(label.id for _, label in project.labels.of_class("face"))
     assert audit(detector, project.snapshot(), "face") == ([], [])
+
+
+def faults_among(moves, unclaimed_scores, threshold):
+    """Labels that score 12 and that the alignment would move so far, with detections that have no label."""
+    label = Label("face", Box(0, 0, 100, 100))
+    checked = [Checked(None, label, Detection(Box(100 * move, 0, 100, 100), 12, ()), 12) for move in moves]
+    findings = weigh(checked, [Unclaimed(None, label, score) for score in unclaimed_scores], threshold, scale=3)
+    return [finding.fault for finding in findings if finding.suspicion > 0.4]
+
+
+def test_a_forgotten_object_is_listed_though_it_drove_the_threshold_up():
+    assert faults_among([0] * 40, [12, 3, 2, 1], threshold=20) == [Fault.UNLABELLED]
+
+
+def test_a_move_is_a_fault_only_where_it_is_unusual():
+    assert faults_among([0.01] * 39 + [0.12], [], threshold=5) == [Fault.MISPLACED]
+    assert faults_among([0.12] * 39 + [0.5], [], threshold=5) == [Fault.MISPLACED]
