@@ -19,6 +19,7 @@ class Meaning(Enum):
     ACCEPTED = "#00b283"  # a detection; a window that passes; a positive
     REJECTED = "#e0591b"  # a window that fails; a mistake; a negative
     ALIGNMENT = "#cc79a7"
+    FEATURE = "#f0e442"  # what a stage reads
     IGNORED = "#8d949e"
 
     @property
@@ -41,12 +42,13 @@ class Shades:
     line: str
     text: str
     muted: str
+    disabled: str
     hover: str
     selected: str
 
 
-LIGHT = Shades("#f4f5f7", "#ffffff", "#dfe2e7", "#d5d9e0", "#1d222b", "#626b7a", "#e8eaef", "#dde2fc")
-DARK = Shades("#1e2127", "#272b33", "#131519", "#3a404b", "#e4e7ec", "#9aa3b1", "#323741", "#333c6b")
+LIGHT = Shades("#f4f5f7", "#ffffff", "#dfe2e7", "#d5d9e0", "#1d222b", "#626b7a", "#a3aab5", "#e8eaef", "#dde2fc")
+DARK = Shades("#1e2127", "#272b33", "#131519", "#3a404b", "#e4e7ec", "#9aa3b1", "#626b7a", "#323741", "#333c6b")
 
 
 def shades() -> Shades:
@@ -82,7 +84,7 @@ def apply_theme(application: QApplication, chosen: Shades) -> None:
         for each in roles:
             palette.setColor(each, QColor(colour))
     for each in (role.Text, role.WindowText, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(_ICON_GREY))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(chosen.disabled))
     application.setPalette(palette)
     style_sheet = Template(Path(__file__).with_name("theme.qss").read_text(encoding="utf-8"))
     application.setStyleSheet(style_sheet.substitute(asdict(chosen), accent=ACCENT, warning=Meaning.REJECTED.value))

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QPushButton
+from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 
 PATIENCE_MS = 120_000  # a trainer may have to compile its kernels
 
@@ -31,3 +31,8 @@ def type_into(field, text):
 def will_answer(text):
     """Press that button in the dialog that is about to open."""
     QTimer.singleShot(0, lambda: click_text(QApplication.activeModalWidget(), text))
+
+
+def will_save(monkeypatch, path):
+    """Type that name, without its suffix, in the next dialog that saves a file."""
+    monkeypatch.setattr(QFileDialog, "exec", lambda dialog: dialog.selectFile(str(path.with_suffix(""))) or 1)

@@ -11,7 +11,7 @@ from PySide6.QtGui import QMouseEvent
 from lisa_studio.engine.evaluation.curve import Curve
 from lisa_studio.gui.theme import SERIES, shades
 from lisa_studio.gui.widgets.plot import Plot, pen
-from lisa_studio.jobs.evaluation.display import Chart
+from lisa_studio.jobs.evaluation.display import SHARE_TICKS, Chart
 
 _MOST_POINTS = 500  # drawn of one curve
 
@@ -27,6 +27,7 @@ class CurvePlot(Plot):
         self.handle = pg.ScatterPlotItem(size=14, brush=SERIES[0], pen=pen(shades().text))
         self.handle.setZValue(1)
         self.getAxis("bottom").setTicks([list(chart.x_ticks.items())])
+        self.getAxis("left").setTicks([list(SHARE_TICKS.items())])
         self.setRange(xRange=self._limits, yRange=(0, 1), padding=0.07)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 

@@ -4,34 +4,52 @@ from collections.abc import Sequence
 from itertools import cycle
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
-from lisa_studio.gui import theme
+from lisa_studio.gui.theme import SERIES
+from lisa_studio.gui.widgets.text import as_html
 from lisa_studio.jobs.evaluation.display import ROWS
 
-_LEAST_COLUMN_WIDTH = 84
+_LEAST_COLUMN_WIDTH = 72
 
 
 class FigureTable(QTableWidget):
+    """The names are cells of its first row and column, so that they line up with the figures."""
+
     def __init__(self) -> None:
-        super().__init__(len(ROWS), 0)
-        self.setVerticalHeaderLabels(list(ROWS))
-        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        super().__init__(1 + len(ROWS), 1)
         self.setShowGrid(False)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.horizontalHeader().setMinimumSectionSize(_LEAST_COLUMN_WIDTH)
-        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.verticalHeader().setMinimumSectionSize(self.fontMetrics().height() + 2)
+        self.setAlternatingRowColors(True)
+        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        for header, least in (
+            (self.horizontalHeader(), _LEAST_COLUMN_WIDTH),
+            (self.verticalHeader(), self.fontMetrics().height() + 2),
+        ):
+            header.hide()
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+            header.setMinimumSectionSize(least)
+        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        for row, name in enumerate(ROWS, 1):
+            self.setItem(row, 0, QTableWidgetItem(name))
 
     def show_names(self, names: Sequence[str]) -> None:
-        """Each with the colour of its curves."""
-        self.setColumnCount(len(names))
-        for column, (name, colour) in enumerate(zip(names, cycle(theme.SERIES))):
-            self.setHorizontalHeaderItem(column, QTableWidgetItem(theme.icon("circle", colour), name))
+        """Each in the colour of its curves."""
+        self.setColumnCount(1 + len(names))
+        bold = self.font()
+        bold.setBold(True)
+        for run, (name, colour) in enumerate(zip(names, cycle(SERIES))):
+            item = self._put(0, run, name)
+            item.setFont(bold)
+            item.setForeground(QColor(colour))
+            item.setToolTip(as_html(name))
 
-    def show_figures(self, column: int, figures: dict[str, str]) -> None:
-        for row, name in enumerate(ROWS):
-            item = QTableWidgetItem(figures[name])
-            item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-            self.setItem(row, column, item)
+    def show_figures(self, run: int, figures: dict[str, str]) -> None:
+        for row, name in enumerate(ROWS, 1):
+            self._put(row, run, figures[name])
+
+    def _put(self, row: int, run: int, text: str) -> QTableWidgetItem:
+        item = QTableWidgetItem(text)
+        item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.setItem(row, 1 + run, item)
+        return item

@@ -35,6 +35,7 @@ class MistakeTabs(QWidget):
         self.tabs = QTabWidget()
         for kind, gallery in self.galleries.items():
             self.tabs.addTab(gallery, kind.value)
+            gallery.placeholder = "None at this threshold."
             gallery.selectionModel().selectionChanged.connect(self._enable_buttons)
             gallery.tile_activated.connect(lambda _: self._act(INSPECT))
             gallery.menu_requested.connect(self._offer_menu)
@@ -44,7 +45,7 @@ class MistakeTabs(QWidget):
     def show_mistakes(self, mistakes: dict[Kind, list[Mistake]]) -> None:
         for index, (kind, found) in enumerate(mistakes.items()):
             self.tabs.setTabText(index, f"{kind.value} ({len(found):,})")
-            self.galleries[kind].set_tiles([_tile(mistake) for mistake in found[:_MOST_TILES]])
+            self.galleries[kind].set_tiles([_tile(mistake) for mistake in found[:_MOST_TILES]], keep_place=True)
         self._enable_buttons()
 
     @property

@@ -1,11 +1,11 @@
 """Evaluations as figures and curves, and the threshold of the first."""
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QDoubleSpinBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from lisa_studio.gui.evaluate.curve_plot import CurvePlot
 from lisa_studio.gui.evaluate.figure_table import FigureTable
-from lisa_studio.gui.widgets.controls import STRETCH, button, column, row
+from lisa_studio.gui.widgets.controls import STRETCH, button, column, number_field, row
 from lisa_studio.gui.widgets.text import plain_label
 from lisa_studio.jobs.evaluation.display import CHARTS, formatted
 from lisa_studio.jobs.evaluation.scoring import Evaluation
@@ -25,8 +25,7 @@ class Results(QWidget):
         self.plots = [CurvePlot(chart) for chart in CHARTS]
         for plot in self.plots:
             plot.threshold_dragged.connect(self._set_threshold)
-        self.threshold_box = QDoubleSpinBox(minimum=-_LARGEST_SCORE, maximum=_LARGEST_SCORE)
-        self.threshold_box.setKeyboardTracking(False)
+        self.threshold_box = number_field(-_LARGEST_SCORE, _LARGEST_SCORE, "Threshold")
         self.threshold_box.valueChanged.connect(self._set_threshold)
         self.save_button = button("Save in the model", self.save_wanted.emit, primary=True)
         self.revert_button = button("Revert", self._revert)

@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import ClassVar
 
-from PySide6.QtWidgets import QComboBox, QFileDialog, QMenu, QPushButton
+from PySide6.QtWidgets import QComboBox, QMenu, QPushButton
 
 from lisa_studio.formats.files import safe_name
 from lisa_studio.gui.evaluate.mistake_tabs import MistakeTabs
@@ -14,6 +13,7 @@ from lisa_studio.gui.requests import StartTraining
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.widgets.controls import button, column, row
 from lisa_studio.gui.widgets.empty_state import EmptyState
+from lisa_studio.gui.widgets.saving import ask_save_path
 from lisa_studio.gui.widgets.text import as_caption, plain_label
 from lisa_studio.gui.workspace import Workspace
 from lisa_studio.jobs.evaluation.comparing import Comparer
@@ -145,9 +145,9 @@ class EvaluateWorkspace(Workspace):
         name, first = next(iter(self.evaluations.items()))
         shown = self.evaluations | {name: replace(first, threshold=self.results.threshold)}
         suggested = self.session.project.folder / f"{safe_name(name)}.html"
-        if target := QFileDialog.getSaveFileName(self, "Save the report", str(suggested), "Web pages (*.html)")[0]:
+        if target := ask_save_path(self, "Save the report", suggested):
             self.session.tasks.start(
-                partial(write_report, shown, Path(target)),
+                partial(write_report, shown, target),
                 lambda _: self.session.note(f"Wrote {target}"),
                 title="Report",
             )

@@ -8,9 +8,9 @@ from PySide6.QtCore import Qt
 
 from lisa_studio.engine.boxes import Box, centres
 from lisa_studio.engine.detection.trace import Trace
-from lisa_studio.gui.inspect.cards import DOTTED, FILLED, THICK, THIN, UPRIGHT, Legend, key
 from lisa_studio.gui.inspect.drawing import faded
 from lisa_studio.gui.inspect.inspector import Case, Inspector
+from lisa_studio.gui.inspect.legend import DOTTED, FILLED, THICK, THIN, UPRIGHT, Legend, key
 from lisa_studio.gui.inspect.stage_plot import StagePlot, along, drawn_stages
 from lisa_studio.gui.theme import SERIES, Meaning
 from lisa_studio.gui.widgets.plot import pen

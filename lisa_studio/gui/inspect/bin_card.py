@@ -6,9 +6,10 @@ from PySide6.QtWidgets import QComboBox, QSizePolicy, QWidget
 
 from lisa_studio.engine.detection.cascade import Cascade
 from lisa_studio.engine.detection.sequence import MAX_VALUE
-from lisa_studio.gui.inspect.cards import Legend, Readout, card, tipped
+from lisa_studio.gui.inspect.cards import Readout, card, tipped
 from lisa_studio.gui.inspect.drawing import faded
 from lisa_studio.gui.inspect.inspector import Inspector
+from lisa_studio.gui.inspect.legend import Legend
 from lisa_studio.gui.inspect.stage_plot import AXIS_WIDTH
 from lisa_studio.gui.theme import Meaning
 from lisa_studio.gui.widgets.controls import column, row

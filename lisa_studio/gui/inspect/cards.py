@@ -1,18 +1,13 @@
-"""The framed panels of Inspect, and their legends."""
+"""The framed panels of Inspect."""
 
-import html
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QLayout, QSizePolicy, QWidget
 
 from lisa_studio.gui.widgets.controls import column
 
 Widget = TypeVar("Widget", bound=QWidget)
-
-THICK, THIN, DASHED, DOTTED, FILLED, HOLLOW, UPRIGHT, ARROW = "━", "─", "╍", "┉", "■", "□", "┃", "➔"
-_LEGEND_SCALE = 0.9
 
 
 def card(*parts: QWidget | QLayout, main: QWidget | None = None) -> QFrame:
@@ -30,12 +25,6 @@ def tipped(widget: Widget, tip: str) -> Widget:
     return widget
 
 
-def key(mark: str, text: str, colour: str = "") -> str:
-    """One entry of a legend, which is never broken over two lines."""
-    style = f' style="color: {colour}"' if colour else ""
-    return f"<span{style}>{mark}</span>&nbsp;{html.escape(text).replace(' ', '&nbsp;')}"
-
-
 class Readout(QWidget):
     """Holds a label that changes at every step. In a layout, each new text would have the window laid out again."""
 
@@ -48,16 +37,3 @@ class Readout(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._label.resize(event.size())
-
-
-class Legend(QLabel):
-    def __init__(self, *keys: str, title: str = "") -> None:
-        super().__init__(wordWrap=True, textFormat=Qt.TextFormat.RichText)
-        self._title = [f"<b>{html.escape(title)}</b>"] if title else []
-        font = self.font()
-        font.setPointSizeF(font.pointSizeF() * _LEGEND_SCALE)
-        self.setFont(font)
-        self.set_keys(*keys)
-
-    def set_keys(self, *keys: str) -> None:
-        self.setText("&nbsp;&nbsp; ".join([*self._title, *keys]))

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsPolygonItem
 from lisa_studio.engine.detection.cascade import NEVER_REJECT
 from lisa_studio.engine.detection.model import Model
 from lisa_studio.engine.detection.trace import Trace
-from lisa_studio.gui.inspect.cards import DASHED, FILLED, THICK, Legend, key
 from lisa_studio.gui.inspect.drawing import RIVAL, faded
 from lisa_studio.gui.inspect.inspector import Case, Inspector
+from lisa_studio.gui.inspect.legend import DASHED, FILLED, THICK, Legend, key
 from lisa_studio.gui.inspect.stage_plot import StagePlot, along, drawn_stages
 from lisa_studio.gui.theme import ACCENT, Meaning
 from lisa_studio.gui.widgets.plot import pen

@@ -4,10 +4,10 @@ import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 
-from lisa_studio.gui.theme import SERIES
+from lisa_studio.gui.theme import SERIES, Meaning
 
 START = "#ffffff"
-FEATURE = "#f0e442"  # the yellow of the theme's palette
+FEATURE = Meaning.FEATURE.value
 WAITING = "#c9ecff"
 RIVAL = SERIES[3]
 SHADOW = QColor(0, 0, 0, 130)

@@ -4,16 +4,19 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QObject, QSize, Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QFileDialog, QProgressDialog, QWidget
+from PySide6.QtWidgets import QMenu, QProgressDialog, QPushButton, QWidget
 
 from lisa_studio.engine.detection.trace import Trace
 from lisa_studio.formats.files import write_atomically
 from lisa_studio.formats.images import write_image
+from lisa_studio.gui import theme
 from lisa_studio.gui.inspect.inspector import Inspector
+from lisa_studio.gui.inspect.views import Views
 from lisa_studio.gui.session import Session
-from lisa_studio.jobs.inspection.export import write_gif
+from lisa_studio.gui.widgets.saving import ask_save_path
+from lisa_studio.jobs.inspection.export import as_csv, as_json, write_gif
 from lisa_studio.jobs.inspection.playback import Moment, storyboard
 from lisa_studio.progress import Progress
 
@@ -29,22 +32,28 @@ def pixels_of(widget: QWidget, size: QSize | None = None) -> np.ndarray:
     return np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)[..., :3].copy()
 
 
-class Exporter(QObject):
-    def __init__(self, session: Session, inspector: Inspector, view: QWidget) -> None:
-        super().__init__(view)
-        self._session, self._inspector, self._view = session, inspector, view
+class ExportButton(QPushButton):
+    def __init__(self, session: Session, inspector: Inspector, views: Views) -> None:
+        super().__init__(theme.icon("export"), "Export")
+        self._session, self._inspector, self._view = session, inspector, views
+        menu = QMenu(self)
+        menu.addAction("Trace as JSON…", lambda: self._save_trace("json", as_json))
+        menu.addAction("Trace as CSV…", lambda: self._save_trace("csv", as_csv))
+        menu.addAction("View as PNG…", self._save_view)
+        menu.addAction("Playback as GIF…", lambda: self._save_playback(views.transport.player.speed))
+        self.setMenu(menu)
 
-    def save_trace(self, suffix: str, as_text: Callable[[Trace], str]) -> None:
+    def _save_trace(self, suffix: str, as_text: Callable[[Trace], str]) -> None:
         trace = self._inspector.case.trace
         if path := self._ask_path("trace", suffix):
             self._write(path, lambda _: write_atomically(path, as_text(trace)))
 
-    def save_view(self) -> None:
+    def _save_view(self) -> None:
         pixels = pixels_of(self._view)
         if path := self._ask_path("view", "png"):
             self._write(path, lambda _: write_image(path, pixels[..., ::-1]))
 
-    def save_playback(self, speed: float) -> None:
+    def _save_playback(self, speed: float) -> None:
         if path := self._ask_path("playback", "gif"):
             moments = storyboard(self._inspector.case.trace)
             seconds = [moment.seconds / speed for moment in moments]
@@ -55,13 +64,7 @@ class Exporter(QObject):
             _Recorder(self._inspector, self._view, moments, write).open()
 
     def _ask_path(self, name: str, suffix: str) -> Path | None:
-        dialog = QFileDialog(self._view, f"Export the {name}", filter=f"{suffix.upper()} (*.{suffix})")
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(suffix)
-        dialog.selectFile(f"{name}.{suffix}")
-        path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
-        dialog.deleteLater()
-        return path
+        return ask_save_path(self._view, f"Export the {name}", Path(f"{name}.{suffix}"))
 
     def _write(self, path: Path, work: Callable[[Progress], None]) -> None:
         self._session.tasks.start(work, lambda _: self._session.note(f"Saved {path}"), title=f"Saving {path.name}")

@@ -3,8 +3,9 @@
 from PySide6.QtGui import QAction, QColor
 from PySide6.QtWidgets import QCheckBox, QComboBox, QToolButton, QWidget
 
-from lisa_studio.gui.inspect.cards import ARROW, FILLED, HOLLOW, Legend, card, key, tipped
+from lisa_studio.gui.inspect.cards import card, tipped
 from lisa_studio.gui.inspect.inspector import Inspector
+from lisa_studio.gui.inspect.legend import ARROW, FILLED, HOLLOW, Legend, key
 from lisa_studio.gui.inspect.overview import HEAT_COLOURS, HeatMap, Overview
 from lisa_studio.gui.theme import Meaning
 from lisa_studio.gui.widgets.controls import STRETCH, column, row, slider

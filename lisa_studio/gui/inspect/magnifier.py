@@ -117,9 +117,10 @@ class Magnifier(WindowView):
         applied, meaning = self.rect_of(scene.applied), Meaning.ALIGNMENT
         if stage == len(trace):
             meaning = Meaning.ACCEPTED if trace.accepted else Meaning.REJECTED
-            paint_caption(painter, meaning.name.lower(), applied.topLeft() - QPointF(1.5, 1), meaning.colour)
         draw_frame(painter, applied, meaning.value, 3)
         self.paint_start(painter)
+        if stage == len(trace):
+            paint_caption(painter, meaning.name.lower(), applied.topLeft() - QPointF(1.5, 1), meaning.colour)
 
     def _paint_moves(self, painter: QPainter) -> None:
         scene, colour = self.scene, Meaning.ALIGNMENT.colour.lighter(115)

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QToolBar
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QStyle, QStyleOptionComboBox, QToolBar
 
 from lisa_studio.gui.inspect.cards import tipped
 from lisa_studio.gui.inspect.source import NO_ALIGNMENT
@@ -11,7 +12,7 @@ from lisa_studio.gui.session import Session
 from lisa_studio.gui.widgets.text import plain_label
 from lisa_studio.project.images import ImageEntry
 
-_NAME_LENGTH = 16  # characters
+_NAME_LENGTH = 22  # characters
 
 
 class SourceBar(QToolBar):
@@ -23,7 +24,7 @@ class SourceBar(QToolBar):
         self._session = session
         self._image_ids: list[int] = []
         self._shown: int | None = None
-        self.images, self.rivals = _narrow_combo(), _narrow_combo()
+        self.images, self.rivals = _NarrowCombo(), _NarrowCombo()
         self.images.setToolTip("The image  (A, D)")
         self.images.activated.connect(lambda index: self.image_chosen.emit(self._image_ids[index]))
         self.snap = tipped(QCheckBox("On the grid"), "Pick only windows that a scan visits  (G)")
@@ -76,9 +77,21 @@ class SourceBar(QToolBar):
         self.show_image(self._shown, self.images.placeholderText())
 
 
-def _narrow_combo() -> QComboBox:
-    """One that measures none of its items, however many and long they are."""
-    combo = QComboBox(minimumContentsLength=_NAME_LENGTH)
-    combo.setStyleSheet("QComboBox { combobox-popup: 0 }")
-    combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    return combo
+class _NarrowCombo(QComboBox):
+    """Measures none of its items, however many and long they are. Of a long one it shows the end: a file's own name."""
+
+    def __init__(self) -> None:
+        super().__init__(minimumContentsLength=_NAME_LENGTH)
+        self.setStyleSheet("QComboBox { combobox-popup: 0 }")
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.view().setTextElideMode(Qt.TextElideMode.ElideLeft)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        option, control = QStyleOptionComboBox(), QStyle.ComplexControl.CC_ComboBox
+        self.initStyleOption(option)
+        room = self.style().subControlRect(control, option, QStyle.SubControl.SC_ComboBoxEditField, self).width() - 4
+        text = self.currentText() or self.placeholderText()
+        option.currentText = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideLeft, room)
+        with QPainter(self) as painter:
+            self.style().drawComplexControl(control, option, painter, self)
+            self.style().drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option, painter, self)

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QTableView
 from lisa_studio.engine.detection.cascade import NEVER_REJECT
 from lisa_studio.engine.detection.channels import CHANNEL_NAMES
 from lisa_studio.engine.detection.trace import Trace
-from lisa_studio.gui.inspect.cards import ARROW
 from lisa_studio.gui.inspect.inspector import Inspector
+from lisa_studio.gui.inspect.legend import ARROW
 from lisa_studio.gui.theme import Meaning
 from lisa_studio.jobs.inspection.narration import channels_of
 

@@ -12,7 +12,7 @@ from lisa_studio.gui.inspect.inspector import END, Inspector
 from lisa_studio.gui.inspect.player import Player
 from lisa_studio.gui.widgets.controls import column, row
 from lisa_studio.gui.widgets.text import plain_label
-from lisa_studio.jobs.inspection.narration import describe
+from lisa_studio.jobs.inspection.narration import aftermath, describe
 
 _SPEEDS = (0.25, 0.5, 1, 2, 4, 8)
 _SENTENCE_SCALE = 1.12
@@ -78,11 +78,13 @@ class Transport(QWidget):
         self._play.setIcon(theme.icon("pause" if playing else "play"))
 
     def _show_moment(self) -> None:
-        trace, stage = self._inspector.case.trace, self._inspector.moment.stage
+        case, stage = self._inspector.case, self._inspector.moment.stage
+        trace = case.trace
         with QSignalBlocker(self.slider):
             self.slider.setRange(0, len(trace))
             self.slider.setValue(stage)
         self.position.setText(f"Stage {stage:,} of {len(trace.cascade):,}")
-        self.sentence.setText(describe(trace, stage))
+        ending = aftermath(case.subject, case.window) if stage == len(trace) else ""
+        self.sentence.setText(f"{describe(trace, stage)} {ending}".strip())
         self._alignment.setEnabled(self.player.next_alignment() is not None)
         self._rejection.setEnabled(self.player.rejection() is not None)

@@ -3,21 +3,10 @@
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from lisa_studio.gui.inspect.cards import (
-    ARROW,
-    DASHED,
-    DOTTED,
-    FILLED,
-    HOLLOW,
-    THICK,
-    Legend,
-    Readout,
-    card,
-    key,
-    tipped,
-)
+from lisa_studio.gui.inspect.cards import Readout, card, tipped
 from lisa_studio.gui.inspect.drawing import FEATURE, RIVAL, START, WAITING, faded
 from lisa_studio.gui.inspect.inspector import Inspector
+from lisa_studio.gui.inspect.legend import ARROW, DASHED, DOTTED, FILLED, HOLLOW, THICK, Legend, key
 from lisa_studio.gui.inspect.magnifier import Magnifier
 from lisa_studio.gui.theme import ACCENT, DARK, Meaning
 from lisa_studio.gui.widgets.controls import column, row

@@ -6,13 +6,12 @@ from typing import ClassVar
 
 import numpy as np
 from PySide6.QtCore import QPoint
-from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton
+from PySide6.QtWidgets import QFileDialog
 
 from lisa_studio.detector import Detector
 from lisa_studio.engine.boxes import Box
 from lisa_studio.formats.images import IMAGE_SUFFIXES
-from lisa_studio.gui import theme
-from lisa_studio.gui.inspect.exporter import Exporter
+from lisa_studio.gui.inspect.exporter import ExportButton
 from lisa_studio.gui.inspect.inspector import Inspector
 from lisa_studio.gui.inspect.source import Aim, load_case
 from lisa_studio.gui.inspect.source_bar import SourceBar
@@ -25,7 +24,6 @@ from lisa_studio.gui.widgets.controls import column, row
 from lisa_studio.gui.widgets.empty_state import EmptyState
 from lisa_studio.gui.widgets.overlay import Overlay
 from lisa_studio.gui.workspace import Workspace
-from lisa_studio.jobs.inspection.export import as_csv, as_json
 from lisa_studio.project import Change, Topic
 
 _BUNDLED_MODEL = "face"  # also the name of its class
@@ -56,7 +54,7 @@ class InspectWorkspace(Workspace):
         self.add_action("Next image", partial(self.bar.step_image, 1), "D")
         always = len(self.key_actions)
         self.views = Views(self.inspector, self)
-        self.export_button = self._make_export_button()
+        self.export_button = ExportButton(session, self.inspector, self.views)
         self._add_view_actions()
         self._case_actions = self.key_actions[always:]
         self.empty = EmptyState(self.views, "magnify-scan")
@@ -196,14 +194,3 @@ class InspectWorkspace(Workspace):
         self.add_action("Fit both pictures", views.fit_pictures, "Ctrl+F")
         swap = self.add_action("Swap the two pictures", views.swap_pictures, "W", icon="swap-horizontal")
         views.image_card.add_button(swap)
-
-    def _make_export_button(self) -> QPushButton:
-        exporter = Exporter(self.session, self.inspector, self.views)
-        button = QPushButton(theme.icon("export-variant"), "Export")
-        menu = QMenu(button)
-        menu.addAction("Trace as JSON…", lambda: exporter.save_trace("json", as_json))
-        menu.addAction("Trace as CSV…", lambda: exporter.save_trace("csv", as_csv))
-        menu.addAction("View as PNG…", exporter.save_view)
-        menu.addAction("Playback as GIF…", lambda: exporter.save_playback(self.views.transport.player.speed))
-        button.setMenu(menu)
-        return button

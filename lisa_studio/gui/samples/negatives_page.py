@@ -15,8 +15,8 @@ from lisa_studio.gui.widgets.empty_state import EmptyState
 from lisa_studio.gui.widgets.gallery import Gallery, Tile
 from lisa_studio.gui.widgets.overlay import Overlay
 from lisa_studio.gui.widgets.text import counted, plain_label
+from lisa_studio.jobs.training.backgrounds import add_backgrounds
 from lisa_studio.jobs.training.folder import Hardest, TrainingFolder
-from lisa_studio.jobs.training.runs import add_backgrounds
 from lisa_studio.jobs.training.samples import SampleSource
 
 

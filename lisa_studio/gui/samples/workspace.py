@@ -6,23 +6,29 @@ from typing import Any
 
 from PySide6.QtWidgets import QFileDialog, QTabWidget
 
-from lisa_studio.engine.training.settings import Perturbation, Settings
+from lisa_studio.engine.training.settings import Settings
 from lisa_studio.gui.samples.negatives_page import NegativesPage
 from lisa_studio.gui.samples.positives_page import PositivesPage, Preview
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.train.draft import Draft
-from lisa_studio.gui.train.settings_form import SettingsForm, scrolling
-from lisa_studio.gui.widgets.controls import button, column, panel, row
+from lisa_studio.gui.train.settings_form import SettingsForm
+from lisa_studio.gui.widgets.controls import button, column, panel, row, scrolling
 from lisa_studio.gui.widgets.empty_state import EmptyState
 from lisa_studio.gui.widgets.text import counted, plain_label
 from lisa_studio.gui.workspace import Workspace
 from lisa_studio.jobs.training.choices import describe_range, for_class, with_values
 from lisa_studio.jobs.training.mirrors import mirror_twin
-from lisa_studio.jobs.training.samples import SampleSource, export_samples, mean_object, sample_source
+from lisa_studio.jobs.training.sample_export import export_samples
+from lisa_studio.jobs.training.samples import SampleSource, mean_object, sample_source
 from lisa_studio.progress import Progress
 from lisa_studio.project import Change, Project, Topic
 
-_SETTINGS = (*Perturbation.model_fields, "grid_step", "seed", "stock_negatives")
+_SETTINGS = {
+    "Place and size": ("grid_step", "shift", "scale"),
+    "Pose, for this class": ("rotation", "flip"),
+    "Appearance": ("distortion", "light", "blur", "noise", "occlusion"),
+    "The set": ("copies", "seed", "stock_negatives"),
+}
 _SHOWN = 240  # samples
 
 

@@ -44,6 +44,7 @@ class MainWindow(QMainWindow):
         self.job_bar = JobBar(session.tasks)
         self.setCentralWidget(panel(row(self.rail, column(self.top_bar, self._pages, spacing=0), spacing=0)))
         self.setStatusBar(self.job_bar)
+        self._pages.setFocus()  # or the first button would start with a ring around it
         self.setAcceptDrops(True)
         self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize()))
         if geometry := settings.value("geometry"):

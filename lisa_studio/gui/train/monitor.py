@@ -6,9 +6,8 @@ from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QWidget
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.train.curves import Curves
 from lisa_studio.gui.train.run_queue import RunQueue
-from lisa_studio.gui.train.run_table import clock
 from lisa_studio.gui.widgets.controls import STRETCH, button, column, row
-from lisa_studio.gui.widgets.text import plain_label
+from lisa_studio.gui.widgets.text import clock, plain_label
 from lisa_studio.jobs.training.choices import describe_range
 from lisa_studio.jobs.training.folder import Record, TrainingFolder
 from lisa_studio.jobs.training.runs import can_resume, notice_dead_runs

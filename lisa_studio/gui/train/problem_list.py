@@ -32,6 +32,7 @@ class ProblemList(QWidget):
         self.problems, self._cards = problems, [self._card(problem) for problem in problems]
         for card in self._cards:
             self._column.addWidget(card)
+            card.show()
 
     def _card(self, problem: Problem) -> QFrame:
         card = QFrame()

@@ -12,7 +12,7 @@ from lisa_studio.gui.session import Session
 from lisa_studio.gui.tasks import Task
 from lisa_studio.jobs.training.checks import check
 from lisa_studio.jobs.training.process import train_in_process
-from lisa_studio.jobs.training.runs import add_run
+from lisa_studio.jobs.training.runs import add_run, mark_cancelled
 from lisa_studio.progress import Progress
 from lisa_studio.project import Project, Run
 
@@ -47,7 +47,7 @@ class RunQueue(QObject):
         else:
             self._waiting = [other for other in self._waiting if other.id != run.id]
             if run.state == "queued":
-                self._session.project.runs.update(run.id, "cancelled")
+                mark_cancelled(self._session.project, run)
         self.changed.emit()
 
     def shut_down(self) -> None:

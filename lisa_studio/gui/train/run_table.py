@@ -1,24 +1,19 @@
 """The project's runs, and what can be done with one."""
 
-from pathlib import Path
-
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QFileDialog, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
 from lisa_studio.formats.files import safe_name, write_atomically
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.train.run_queue import RunQueue
 from lisa_studio.gui.widgets.controls import STRETCH, button, column, row
-from lisa_studio.gui.widgets.text import as_html, ask_text, confirm
+from lisa_studio.gui.widgets.saving import ask_save_path
+from lisa_studio.gui.widgets.text import as_html, ask_text, clock, confirm
 from lisa_studio.jobs.training.choices import differences, flat
 from lisa_studio.project import Run
 
 _HEADINGS = ("Run", "Class", "State", "Stages", "Time", "Settings that differ")
 _COLUMN_GAP = 10
-
-
-def clock(seconds: float) -> str:
-    return "{}:{:02}".format(*divmod(round(seconds), 60))
 
 
 class RunTable(QWidget):
@@ -82,9 +77,9 @@ class RunTable(QWidget):
         if not (run := self.current):
             return
         suggested = self._session.project.folder / f"{safe_name(run.class_name)}.lisa"
-        if target := QFileDialog.getSaveFileName(self, "Export the model", str(suggested), "Models (*.lisa)")[0]:
+        if target := ask_save_path(self, "Export the model", suggested):
             self._session.tasks.start(
-                lambda _: write_atomically(Path(target), run.model_path.read_bytes()),
+                lambda _: write_atomically(target, run.model_path.read_bytes()),
                 lambda _: self._session.note(f"Wrote {target}"),
             )
 

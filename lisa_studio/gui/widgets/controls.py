@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QMenu,
     QPushButton,
+    QScrollArea,
     QSlider,
     QToolButton,
     QVBoxLayout,
@@ -75,6 +76,14 @@ def panel(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
     return widget
+
+
+def scrolling(*parts: QWidget | QLayout) -> QScrollArea:
+    """A column that scrolls when it is too tall."""
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QScrollArea.Shape.NoFrame)
+    area.setWidget(panel(column(*parts, STRETCH, spacing=10)))
+    return area
 
 
 def _filled(layout: Layout, parts: tuple[QWidget | QLayout | None, ...], margin: int, spacing: int) -> Layout:

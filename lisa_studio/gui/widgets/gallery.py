@@ -16,7 +16,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QContextMenuEvent, QImage, QPainter, QTransform
+from PySide6.QtGui import QContextMenuEvent, QImage, QPainter, QPaintEvent, QResizeEvent, QTransform
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from lisa_studio.engine.boxes import Box
@@ -71,6 +71,7 @@ class Gallery(QListView):
         super().__init__()
         self.tiles: Sequence[Tile] = ()
         self.side, self.margin, self.caption_lines = side, margin, caption_lines
+        self.placeholder = ""  # shown while there are no tiles
         self._rows = Rows(self, lambda row: self.tiles[row].tip)
         self._thumbnails = Thumbnails(tasks, self)
         self._thumbnails.arrived.connect(self.viewport().update)
@@ -95,7 +96,12 @@ class Gallery(QListView):
 
     def set_side(self, side: int) -> None:
         self.side = side
-        self.doItemsLayout()
+        self._spread_tiles()
+
+    @property
+    def tile_size(self) -> QSize:
+        side = self.side + 2 * _PADDING
+        return QSize(side, side + self.caption_lines * self.fontMetrics().height())
 
     @property
     def selected_tiles(self) -> list[Tile]:
@@ -134,6 +140,23 @@ class Gallery(QListView):
         if (index := self.indexAt(event.pos())).isValid():
             self.menu_requested.emit(self.tiles[index.row()], event.globalPos())
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.tiles:
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(shades().muted)
+                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self.placeholder)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._spread_tiles()
+
+    def _spread_tiles(self) -> None:
+        """Share the spare width among the columns. Qt keeps room for a scroll bar, whether or not there is one."""
+        tile, scroll_bar = self.tile_size, self.style().pixelMetric(QStyle.PixelMetric.PM_ScrollBarExtent, None, self)
+        room = max(tile.width(), self.maximumViewportSize().width() - scroll_bar - 2 * self.frameWidth())
+        self.setGridSize(QSize(room // (room // tile.width()), tile.height()))
+
 
 class _TileDelegate(QStyledItemDelegate):
     def __init__(self, gallery: Gallery) -> None:
@@ -141,8 +164,7 @@ class _TileDelegate(QStyledItemDelegate):
         self._gallery = gallery
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        side = self._gallery.side + 2 * _PADDING
-        return QSize(side, side + self._gallery.caption_lines * option.fontMetrics.height())
+        return self._gallery.tile_size
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         gallery, metrics = self._gallery, option.fontMetrics

@@ -31,6 +31,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{ending}"
 
 
+def clock(seconds: float) -> str:
+    """Such as "1:05"."""
+    return "{}:{:02}".format(*divmod(round(seconds), 60))
+
+
 def show_message(parent: QWidget, text: str, icon: QMessageBox.Icon = QMessageBox.Icon.Warning) -> None:
     """Show a message box, and return at once."""
     box = _message_box(parent, text, icon)

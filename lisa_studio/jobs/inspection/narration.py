@@ -5,6 +5,7 @@ import numpy as np
 from lisa_studio.engine.detection.channels import CHANNEL_NAMES, PLANE_CHANNELS
 from lisa_studio.engine.detection.trace import Trace
 from lisa_studio.jobs.inspection.playback import apply_stages
+from lisa_studio.jobs.inspection.subject import Subject, Window
 
 _LEAST_MOVE = 0.05  # px; a smaller one would be printed as 0.0
 _LEAST_GROWTH = 0.005
@@ -43,6 +44,20 @@ def describe(trace: Trace, stage: int) -> str:
     change = f"{'raises' if after > before else 'lowers'} the confidence by {amount(abs(after - before))} to"
     effect = "leaves the confidence at" if after == before else change
     return f"{_reading(trace, stage)}, which {effect} {after:.2f}{_consequence(trace, stage)}."
+
+
+def aftermath(subject: Subject, window: Window) -> str:
+    """What the scan made of an accepted window, which is not yet a detection. Empty for any other window."""
+    if (group := subject.group_of(window)) is None:
+        return ""
+    findings = subject.findings
+    others, score = int((findings.groups.group_of_hit == group).sum()) - 1, findings.groups.scores[group]
+    box = f"Merged with {others} more, its box" if others else "Its box"
+    if not findings.in_range[group]:
+        return f"{box} is outside the size range, and is dropped."
+    if score < subject.model.threshold:
+        return f"{box} scores {score:.2f}, and is dropped: a detection needs {subject.model.threshold:.2f}."
+    return f"{box} scores {score:.2f}, and is a detection."
 
 
 def _reading(trace: Trace, stage: int) -> str:

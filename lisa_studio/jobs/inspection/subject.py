@@ -61,6 +61,11 @@ class Subject:
         x, y, size = self.findings.hits.starts[self.findings.groups.leaders[group]].tolist()
         return x, y, size
 
+    def group_of(self, window: Window) -> int | None:
+        """The group in `findings` that the window joined, if the scan visited and accepted it."""
+        hits = np.flatnonzero(np.isclose(self.findings.hits.starts, window).all(axis=1))
+        return int(self.findings.groups.group_of_hit[hits[0]]) if len(hits) else None
+
     def trace(self, window: Window) -> Trace:
         return self.detector.trace(self.pyramid, *window)
 

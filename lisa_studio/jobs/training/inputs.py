@@ -1,7 +1,7 @@
 """Which images one class's training is given, and what it may take from each."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -10,9 +10,7 @@ import numpy as np
 from lisa_studio.bundled import RESOURCES
 from lisa_studio.engine.boxes import as_boxes
 from lisa_studio.engine.training.plan import TrainingImage
-from lisa_studio.errors import UserError
-from lisa_studio.formats.files import absolute
-from lisa_studio.formats.images import ImageError, image_size, list_images, read_image
+from lisa_studio.formats.images import ImageError, image_size, read_image
 from lisa_studio.formats.labels import Label, LabelledImage, LabelSet
 from lisa_studio.progress import Progress, silent
 from lisa_studio.project.file_state import FileState, look_at
@@ -51,19 +49,6 @@ def checked_size(image: LabelledImage) -> tuple[int, int]:
     if image.needs_review:
         raise ImageError(f"{image.path} is not the file that was labelled. Check its boxes, and mark it as reviewed.")
     return size
-
-
-def with_backgrounds(labels: LabelSet, class_name: str, folders: Iterable[Path]) -> LabelSet:
-    """`labels` and, as backgrounds with negative ids, the images in `folders` that it does not have already."""
-    known, added = {image.path.resolve() for image in labels.images}, list[LabelledImage]()
-    for folder in folders:
-        if not (paths := list_images(absolute(folder))):
-            raise UserError(f"There are no images in {folder}. Give a folder of photos without the object.")
-        for path in paths:
-            if (real := path.resolve()) not in known:
-                known.add(real)
-                added.append(LabelledImage(path, path.name, -1 - len(added), complete=frozenset([class_name])))
-    return replace(labels, images=(*labels.images, *added))
 
 
 def training_inputs(labels: LabelSet, class_name: str, progress: Progress = silent) -> Inputs:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lisa_studio.errors import UserError
 from lisa_studio.jobs.training.folder import TrainingFolder
-from lisa_studio.jobs.training.runs import KILLED, train_run
+from lisa_studio.jobs.training.runs import KILLED, mark_cancelled, train_run
 from lisa_studio.progress import Progress, silent
 from lisa_studio.project import Project, Run
 
@@ -37,7 +37,7 @@ def train_in_process(project: Project, run: Run, progress: Progress = silent) ->
             trainer.kill()
             trainer.wait()
             if _is_unsettled(project, run):
-                project.runs.update(run.id, "cancelled")
+                mark_cancelled(project, run)
             raise
         finally:
             folder.stop_path.unlink(missing_ok=True)

@@ -10,9 +10,10 @@ from lisa_studio.engine.training.plan import make_plan
 from lisa_studio.engine.training.settings import Settings
 from lisa_studio.errors import Cancelled, UserError
 from lisa_studio.formats.labels import LabelSet
+from lisa_studio.jobs.training.backgrounds import with_backgrounds
 from lisa_studio.jobs.training.choices import for_class
 from lisa_studio.jobs.training.folder import TrainingFolder
-from lisa_studio.jobs.training.inputs import training_inputs, with_backgrounds
+from lisa_studio.jobs.training.inputs import training_inputs
 from lisa_studio.jobs.training.learning import Tell, learn
 from lisa_studio.progress import Progress, silent
 from lisa_studio.project import Project, Run
@@ -55,7 +56,7 @@ def train_run(
         try:
             detector = learn(folder, threads, progress, tell)
         except (Cancelled, KeyboardInterrupt):
-            project.runs.update(run.id, "cancelled")
+            mark_cancelled(project, run)
             raise
         except MemoryError as error:
             project.runs.update(run.id, "interrupted", error=OUT_OF_MEMORY)
@@ -68,6 +69,11 @@ def train_run(
             run.id, "finished", stages=record.stages, seconds=record.seconds, stop_reason=record.stop_reason
         )
     return detector
+
+
+def mark_cancelled(project: Project, run: Run) -> None:
+    """One that was stopped, kept and then resumed goes back to the model that it had."""
+    project.runs.update(run.id, "finished" if run.model_path.is_file() else "cancelled")
 
 
 def notice_dead_runs(project: Project) -> None:
@@ -100,12 +106,3 @@ def set_threshold(project: Project, run: Run, threshold: float) -> None:
     detector.model = replace(detector.model, threshold=threshold)
     detector.save(run.model_path)
     project.runs.update(run.id)
-
-
-def add_backgrounds(project: Project, class_name: str, folder: Path) -> int:
-    """Add the images in `folder` as complete and empty, and count them. Those the project has stay as they are."""
-    known = {entry.id for entry in project.images.all()}
-    with project.step("Add backgrounds"):
-        added = set(project.images.add([folder])) - known
-        project.images.set_complete(added, [class_name])
-    return len(added)

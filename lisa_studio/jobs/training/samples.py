@@ -1,9 +1,6 @@
-"""The trainer's own perturbed positives, to look at and to export."""
+"""The trainer's own perturbed positives, to look at."""
 
-import csv
-import io
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 import cv2
@@ -17,15 +14,12 @@ from lisa_studio.engine.training.settings import Perturbation, Settings
 from lisa_studio.engine.training.trainer import MOST_COPIES
 from lisa_studio.engine.training.views import Views
 from lisa_studio.errors import UserError
-from lisa_studio.formats.files import write_atomically
-from lisa_studio.formats.images import write_image
 from lisa_studio.formats.labels import LabelledImage, LabelSet
 from lisa_studio.jobs.training.inputs import Inputs, training_inputs
 from lisa_studio.progress import Progress, silent
 
 MEAN_OF = 600  # copies
 PREVIEW_IMAGES, PREVIEW_BACKGROUNDS = 150, 20
-CSV_NAME = "alignments.csv"
 
 
 class Sample(NamedTuple):
@@ -103,20 +97,3 @@ def as_pictures(patches: np.ndarray) -> np.ndarray:
     if patches.shape[1] == 1 or not len(patches):
         return np.repeat(pictures[..., :1], 3, axis=-1)
     return cv2.cvtColor(np.concatenate(pictures), cv2.COLOR_YCrCb2BGR).reshape(pictures.shape)
-
-
-def export_samples(samples: list[Sample], folder: Path, progress: Progress = silent) -> None:
-    """Numbered PNG files, and a CSV with the window, the true box and the alignment of each."""
-    if folder.exists() and any(folder.iterdir()):
-        raise UserError(f"{folder} is not empty. Export the samples to a new folder.")
-    table = io.StringIO()
-    rows = csv.writer(table)
-    boxes = [f"{box}_{field}" for box in ("window", "true") for field in Box._fields]
-    rows.writerow(["file", "image_id", *boxes, "dx", "dy", "scale"])
-    for number, sample in enumerate(samples):
-        progress("Writing samples", number / len(samples))
-        name = f"{number:06}.png"
-        write_image(folder / name, sample.picture)
-        values = (*sample.window, *sample.truth, *sample.alignment)
-        rows.writerow([name, sample.image.id, *(round(value, 5) for value in values)])
-    write_atomically(folder / CSV_NAME, table.getvalue())

@@ -3,7 +3,6 @@ import shutil
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog
 
 from lisa_studio import Box, Detector
 from lisa_studio.engine.boxes import ious
@@ -13,7 +12,7 @@ from lisa_studio.jobs.evaluation.mistakes import Kind
 from lisa_studio.jobs.training.runs import add_run, train_run
 from lisa_studio.project import Project
 from tests import toys
-from tests.gui.hands import click, click_row, type_into
+from tests.gui.hands import click, click_row, type_into, will_save
 
 NOTHING = Box(-20, 150, 40, 40)
 
@@ -109,10 +108,10 @@ def test_runs_share_the_plots_and_the_report(space, settle, monkeypatch, tmp_pat
     QTest.keyClick(space.parts, Qt.Key.Key_End)
     settle()
     assert "trained on 8 of these 14" in space.warnings.text()
-    assert space.results.table.columnCount() == 2
+    assert [space.results.table.item(0, column).text() for column in (1, 2)] == ["Run 2", "Run 1"]
     assert len(space.results.plots[1].listDataItems()) == 3  # with the handle
     type_into(space.results.threshold_box, "999")
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "page.html"), ""))
+    will_save(monkeypatch, tmp_path / "page.html")
     click(space.report_button)
     settle()
     page = (tmp_path / "page.html").read_text(encoding="utf-8")

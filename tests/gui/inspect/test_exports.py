@@ -4,10 +4,11 @@ import json
 import numpy as np
 import pytest
 from PIL import Image, ImageSequence
-from PySide6.QtWidgets import QFileDialog, QProgressDialog
+from PySide6.QtWidgets import QProgressDialog
 
 from lisa_studio.gui.inspect.exporter import pixels_of
 from lisa_studio.jobs.inspection.playback import storyboard
+from tests.gui.hands import will_save
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def export(workspace, tmp_path, monkeypatch, settle):
 
     def export(kind):
         path = tmp_path / f"out.{kind.lower()}"
-        monkeypatch.setattr(QFileDialog, "exec", lambda dialog: dialog.selectFile(str(path.with_suffix(""))) or 1)
+        will_save(monkeypatch, path)
         next(action for action in workspace.export_button.menu().actions() if kind in action.text()).trigger()
         settle()
         return path

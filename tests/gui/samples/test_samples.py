@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
+from lisa_studio import Perturbation
 from lisa_studio.formats.images import read_image, write_image
 from lisa_studio.gui.train.draft import Draft
 from lisa_studio.jobs.training.runs import add_run, train_run
@@ -83,3 +84,7 @@ def test_negatives_name_their_sources_and_lead_to_their_images(window, space, se
     click_row(page.gallery, 1)
     assert window.current is window.go("label")
     assert project.images.get(window.session.image_id).path.name == page.gallery.tiles[1].caption
+
+
+def test_every_perturbation_has_a_control(space):
+    assert space.form.editors.keys() >= Perturbation.model_fields.keys()

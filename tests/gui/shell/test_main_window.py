@@ -1,10 +1,11 @@
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, QSize, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
 
 from lisa_studio.gui.requests import StartTraining
 from lisa_studio.gui.shell.key_list import KeyList
+from lisa_studio.gui.shell.main_window import MainWindow
 from lisa_studio.gui.transfer.import_dialog import ImportDialog
 from lisa_studio.gui.workspace import WORKSPACES
 from lisa_studio.jobs import demo
@@ -124,3 +125,12 @@ def test_the_layout_is_remembered(window, project, photos, settle):
     panes().moveSplitter(333, 1)
     window.session.set_project(Project(photos))
     assert panes().sizes()[0] == pytest.approx(333, abs=10)
+
+
+def test_the_size_is_remembered(window, settings):
+    window.resize(640, 480)  # the screen of a test is small, and Qt restores no more than fits
+    size = window.size()
+    window.close()
+    again = MainWindow(settings)
+    assert again.size() == size != QSize(1280, 720)
+    again.close()

@@ -1,13 +1,13 @@
 import psutil
 import pytest
-from PySide6.QtWidgets import QFileDialog, QInputDialog
+from PySide6.QtWidgets import QInputDialog
 
 from lisa_studio import Detector
 from lisa_studio.jobs.training.folder import TrainingFolder
 from lisa_studio.jobs.training.runs import add_run, train_run
 from lisa_studio.project import Project
 from tests import toys
-from tests.gui.hands import PATIENCE_MS, click, click_row, will_answer
+from tests.gui.hands import PATIENCE_MS, click, click_row, will_answer, will_save
 
 ENDLESS = toys.QUICK_VALUES | {"stages": 2000, "stock_negatives": True}
 
@@ -93,7 +93,7 @@ def test_the_table_renames_exports_reuses_and_deletes(space, flags, settle, monk
     monkeypatch.setattr(QInputDialog, "getText", lambda *_, text: ("<b>best</b>", True))
     click(space.table.rename_button)
     assert space.monitor.title.text() == "<b>best</b> · flag"
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "out.lisa"), ""))
+    will_save(monkeypatch, tmp_path / "out.lisa")
     click(space.table.export_button)
     click(space.table.reuse_button)
     settle()

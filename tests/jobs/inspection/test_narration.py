@@ -1,10 +1,13 @@
 import re
+from dataclasses import replace
 
 import pytest
 
+from lisa_studio import Detector
 from lisa_studio.engine.detection.channels import CHANNEL_NAMES, PLANE_CHANNELS
-from lisa_studio.jobs.inspection.narration import amount, describe, verdict
+from lisa_studio.jobs.inspection.narration import aftermath, amount, describe, verdict
 from lisa_studio.jobs.inspection.playback import moving_stages, storyboard
+from lisa_studio.jobs.inspection.subject import Subject
 
 
 def test_each_sentence_tells_what_its_stage_read_and_did(found):
@@ -49,3 +52,11 @@ def test_playback_runs_forward_through_every_visible_move(found, rejected):
         assert (moments[0].stage, moments[-1][:2]) == (0, (len(trace), 1))
         assert {moment.stage for moment in moments if moment.slid < 1} == set(moving_stages(trace))
         assert sum(moment.seconds for moment in moments) < 60
+
+
+def test_an_accepted_window_is_told_apart_from_a_detection(subject, rejected):
+    best, score = subject.leader_of(0), subject.findings.groups.scores[0]
+    assert aftermath(subject, best).endswith(f"scores {score:.2f}, and is a detection.")
+    strict = Subject(Detector(replace(subject.model, threshold=score + 1)), subject.image)
+    assert f"is dropped: a detection needs {score + 1:.2f}" in aftermath(strict, best)
+    assert aftermath(subject, rejected.start) == ""

@@ -1,10 +1,12 @@
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from lisa_studio.engine.training.settings import Settings
 from lisa_studio.errors import UserError
-from lisa_studio.jobs.training.choices import describe_range, for_class, named_preset, with_values
+from lisa_studio.jobs.training.choices import FIELDS, describe_range, flat, for_class, named_preset, with_values
 from tests import toys
 
 
@@ -44,3 +46,10 @@ def test_a_class_chooses_flips_and_turns_unless_the_settings_do(tmp_path):
     assert describe_range(settings.model_dump()) == "objects at any angle, without mirror images"
     settings = for_class(with_values(Settings(), {"flip": True, "rotation": 15}), labels, "flag")
     assert describe_range(settings.model_dump()) == "turns of up to 15° either way, with mirror images"
+
+
+def test_the_manual_lists_every_setting_with_its_default():
+    manual = (Path(__file__).parents[3] / "docs" / "training.md").read_text(encoding="utf-8")
+    listed = dict(re.findall(r"^\| `(\w+)` \| (\S+) \|", manual, re.MULTILINE))
+    assert listed.keys() == FIELDS.keys()
+    assert flat(with_values(Settings(), listed).model_dump()) == pytest.approx(flat(Settings().model_dump()), abs=0.005)

@@ -10,7 +10,8 @@ from lisa_studio.errors import UserError
 from lisa_studio.formats.labels import Label
 from lisa_studio.jobs.training import inputs as inputs_module
 from lisa_studio.jobs.training.api import train
-from lisa_studio.jobs.training.inputs import training_inputs, with_backgrounds
+from lisa_studio.jobs.training.backgrounds import with_backgrounds
+from lisa_studio.jobs.training.inputs import training_inputs
 from tests import toys
 
 

@@ -6,10 +6,11 @@ import psutil
 import pytest
 
 from lisa_studio.engine.training.trainer import Trainer
-from lisa_studio.errors import UserError
+from lisa_studio.errors import Cancelled, UserError
 from lisa_studio.formats.images import write_image
+from lisa_studio.jobs.training.backgrounds import add_backgrounds
 from lisa_studio.jobs.training.folder import TrainingFolder
-from lisa_studio.jobs.training.runs import add_backgrounds, add_run, run_to_resume, train_run
+from lisa_studio.jobs.training.runs import add_run, run_to_resume, train_run
 from tests import toys
 
 PARENT = """
@@ -51,6 +52,20 @@ def test_a_run_out_of_memory_resumes_on_its_own_snapshot_to_the_same_model(proje
     assert run.model_path.read_bytes() == alone.model_path.read_bytes()
     with pytest.raises(UserError, match="no unfinished run"):
         run_to_resume(project, None)
+
+
+def test_cancelling_a_resume_leaves_the_model_that_was_kept(project):
+    def cancel(activity, done):
+        raise Cancelled
+
+    run = add_run(project, settings=toys.QUICK)
+    TrainingFolder(run.folder).stop_path.touch()
+    train_run(project, run)
+    kept = run.model_path.read_bytes()
+    with pytest.raises(Cancelled):
+        train_run(project, run, progress=cancel)
+    assert (project.runs.get(run.id).state, run.model_path.read_bytes()) == ("finished", kept)
+    assert run_to_resume(project, None).id == run.id
 
 
 def test_a_checkpoint_is_not_resumed_on_other_pixels(project):
