@@ -1,7 +1,7 @@
 """A detector checks the labels, and lists the likeliest faults first."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ CLEAR_MEDIANS = 4  # among rough labels it takes this many times the usual move
 MIN_MOVE = 0.4  # of a clear move; less is within the alignment's own error
 FEW_LABELS = 20  # so few say nothing of what is usual
 WEAK_SHARE = 0.05
+DOUBTFUL_SHARE = 0.1  # of the number of labels: so many detections under the threshold are worth a look
 MIN_SUSPICION = 0.1
 
 
@@ -37,11 +38,16 @@ class Unclaimed(NamedTuple):
 
 
 def audit(
-    detector: Detector, labels: LabelSet, class_name: str, progress: Progress = silent
+    detector: Detector,
+    labels: LabelSet,
+    class_name: str,
+    progress: Progress = silent,
+    rejected: Callable[[int, str], Sequence[Box]] = lambda image_id, class_name: (),
 ) -> tuple[list[Finding], list[str]]:
     """The findings, likeliest first, and a message for each image that could not be read.
 
-    Images that nobody has worked on are left to suggestions.
+    Images that nobody has worked on are left to suggestions. `rejected` gives the boxes that the user has
+    already turned down.
     """
     images = [image for image in labels.images if image.objects(class_name) or class_name in image.complete]
     checked, unclaimed, unreadable = list[Checked](), list[Unclaimed](), list[str]()
@@ -53,7 +59,7 @@ def audit(
         scores = np.where(on_label, [found.score for found in detections], -np.inf).max(axis=1, initial=-np.inf)
         checked += (Checked(image, *each) for each in zip(objects, snap(detector, pyramid, boxes), scores, strict=True))
         accepted = [label for label in image.labels if not label.is_suggestion]
-        others = unlabelled(as_suggestions(detections, class_name), accepted)
+        others = unlabelled(as_suggestions(detections, class_name), accepted, rejected(image.id, class_name))
         unclaimed += (Unclaimed(image, other, other.score or 0) for other in others)
     findings = weigh(checked, unclaimed, detector.model.threshold, score_scale(detector))
     likely = (finding for finding in findings if finding.suspicion >= MIN_SUSPICION)
@@ -77,7 +83,9 @@ def weigh(checked: list[Checked], unclaimed: list[Unclaimed], threshold: float, 
             yield Finding(Fault.REJECTED, image, label, (1 - likelihood(snapped.score)) / 2)
         elif move >= MIN_MOVE * clear_move:
             yield Finding(Fault.MISPLACED, image, label, move**2 / (move**2 + clear_move**2), snapped.box)
-    for image, suggestion, score in unclaimed:
+    sure = sum(each.score >= threshold for each in unclaimed)
+    doubtful = int(DOUBTFUL_SHARE * max(len(checked), FEW_LABELS))
+    for image, suggestion, score in sorted(unclaimed, key=lambda each: -each.score)[: sure + doubtful]:
         yield Finding(Fault.UNLABELLED, image, suggestion, likelihood(score))
 
 

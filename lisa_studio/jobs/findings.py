@@ -37,11 +37,23 @@ def mend(project: Project, finding: Finding) -> None:
     labels, image_id = project.labels, finding.image.id
     with project.step("Mend a finding"):
         if finding.fault is Fault.UNLABELLED:
-            pending = [label for label in labels.on(image_id) if label.is_suggestion]
-            same = [old for old in pending if not unlabelled([finding.label], [old])]
-            labels.delete(old.id for old in same)
+            _drop_pending(project, finding)
             labels.add(image_id, [replace(finding.label, score=None)])
         elif finding.better_box:
             labels.update([replace(labels.get(finding.label.id), box=finding.better_box)])
         else:
             labels.update([replace(labels.get(finding.label.id), ignore=True)])
+
+
+def dismiss(project: Project, finding: Finding) -> None:
+    """A detection that is no object is rejected like a suggestion, so that no later audit lists it."""
+    if finding.fault is Fault.UNLABELLED:
+        with project.step("Reject a finding"):
+            _drop_pending(project, finding)
+            project.labels.reject(label.id for label in project.labels.add(finding.image.id, [finding.label]))
+
+
+def _drop_pending(project: Project, finding: Finding) -> None:
+    """Suggestions of the same object have had their answer."""
+    pending = (label for label in project.labels.on(finding.image.id) if label.is_suggestion)
+    project.labels.delete(old.id for old in pending if not unlabelled([finding.label], [old]))

@@ -41,7 +41,12 @@ def unlabelled(candidates: Sequence[Label], labels: Iterable[Label], rejected: S
 
 
 def suggest(
-    project: Project, detector: "Detector", class_name: str, images: Sequence[ImageEntry], progress: Progress = silent
+    project: Project,
+    detector: "Detector",
+    class_name: str,
+    images: Sequence[ImageEntry],
+    progress: Progress = silent,
+    threshold: float | None = None,
 ) -> tuple[int, list[str]]:
     """Replace the pending suggestions on those images, in one undo step. If cancelled, keep what was found.
 
@@ -50,7 +55,7 @@ def suggest(
     found, unreadable, count = {}, list[str](), 0
     try:
         for image, pixels in readable(images, unreadable, progress):
-            suggestions = as_suggestions(detector.detect(pixels), class_name)
+            suggestions = as_suggestions(detector.detect(pixels, threshold=threshold), class_name)
             if suggestions or class_name in image.suggestions:
                 project.images.remember_file(image.id)  # reads the file, so not while the step below holds the project
                 found[image.id] = suggestions

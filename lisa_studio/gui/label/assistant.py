@@ -17,7 +17,7 @@ from lisa_studio.gui.label.pictures import Pictures
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.widgets.text import counted
 from lisa_studio.jobs.mean_image import usual_shape
-from lisa_studio.jobs.suggest import as_suggestions, most_useful, open_images, suggest
+from lisa_studio.jobs.suggest import as_suggestions, most_useful, open_images, score_scale, suggest
 from lisa_studio.progress import Progress
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ class Assistant(QObject):
         super().__init__(parent)
         self._session, self._editor, self._pool, self._pictures = session, editor, editor.pool, pictures
         self._watching = False
+        self._eagerness = 0.0
         self._useful: list[int] = []
         pictures.changed.connect(self._detect)
         session.detector_changed.connect(self._take_detector)
@@ -40,15 +41,21 @@ class Assistant(QObject):
         self._watching = watching
         self._detect()
 
+    def set_eagerness(self, eagerness: float) -> None:
+        """From -1, for only the surest suggestions, through 0 at the run's own threshold, to 1."""
+        self._eagerness = eagerness
+        self._detect()
+
     def suggest_everywhere(self) -> None:
         session, project, (detector, name) = self._session, self._session.project, self.model()
+        threshold = self._threshold(detector)
 
         def report(outcome: tuple[int, list[str]]) -> None:
-            session.note(f"{counted(outcome[0], 'suggestion')}. The gallery shows them all, to accept or reject.")
+            session.note(f"{counted(outcome[0], 'suggestion')}. Answer them in the gallery: G shows it.")
             self.report_unreadable(outcome[1])
 
         session.tasks.start(
-            lambda progress: suggest(project, detector, name, open_images(project, name), progress),
+            lambda progress: suggest(project, detector, name, open_images(project, name), progress, threshold),
             report,
             title="Suggesting",
             key=(self, "suggest"),
@@ -141,6 +148,9 @@ class Assistant(QObject):
         if messages:
             self._session.fail(f"Skipped {counted(len(messages), 'image')}. The first: {messages[0]}")
 
+    def _threshold(self, detector: "Detector") -> float:
+        return detector.model.threshold - self._eagerness * score_scale(detector)
+
     def _go_to_next_ranked(self, name: str) -> bool:
         while self._useful:
             for image in self._session.project.images.some([self._useful.pop(0)]):
@@ -167,9 +177,13 @@ class Assistant(QObject):
         session.tasks.cancel(self)
         self._show([])
         if self._watching and detector and picture:
+            threshold = self._threshold(detector)
             # One thread: the other cores are reading the next image, or training.
             session.tasks.start(
-                lambda _: detector.detect(picture.pixels, threads=1), self._show, key=self, on_error=session.note
+                lambda _: detector.detect(picture.pixels, threshold=threshold, threads=1),
+                self._show,
+                key=self,
+                on_error=session.note,
             )
 
     def _show(self, detections: list["Detection"]) -> None:

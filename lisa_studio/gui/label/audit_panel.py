@@ -11,7 +11,7 @@ from lisa_studio.gui.widgets.controls import STRETCH, button, column, panel, row
 from lisa_studio.gui.widgets.empty_state import EmptyState
 from lisa_studio.gui.widgets.text import counted, plain_label
 from lisa_studio.gui.widgets.thumbnails import Crop
-from lisa_studio.jobs.findings import Fault, Finding, is_open, mend
+from lisa_studio.jobs.findings import Fault, Finding, dismiss, is_open, mend
 from lisa_studio.project import Change
 
 _CONTEXT = 1.5  # a thumbnail shows this many times the box
@@ -51,7 +51,10 @@ class AuditPanel(EmptyState):
         from lisa_studio.jobs.audit import audit  # brings in numba, which the detector has loaded by now
 
         self._session.tasks.start(
-            lambda progress: audit(detector, project.snapshot(), name, progress), self._take, title="Auditing", key=self
+            lambda progress: audit(detector, project.snapshot(), name, progress, project.labels.rejected),
+            self._take,
+            title="Auditing",
+            key=self,
         )
 
     def judge(self, accept: bool) -> None:
@@ -61,8 +64,8 @@ class AuditPanel(EmptyState):
         row_number = self.view.currentIndex().row()
         if not accept:
             self._dismissed.add(row_number)
-        elif is_open(self._session.project, finding):
-            mend(self._session.project, finding)
+        if is_open(self._session.project, finding):
+            (mend if accept else dismiss)(self._session.project, finding)
         self.view.setCurrentIndex(self.view.rows.index(row_number + 1))
 
     def _clear(self) -> None:

@@ -68,6 +68,7 @@ class Commands(QToolBar):
             action.setCheckable(True)
             self.addAction(group.addAction(action))
         group.actions()[0].trigger()
+        group.triggered.connect(lambda: self.gallery.setChecked(False))
 
     def _add_aids(self) -> None:
         space, canvas = self._workspace, self._workspace.page.canvas

@@ -23,8 +23,8 @@ from lisa_studio.gui.widgets.text import counted, plain_label
 _SIDES = 64, 256, 104  # px: the least, the most and the first
 _MARGIN = 0.15
 _ORDERS: dict[str, Callable[[Label], Any]] = {
-    "In order of the images": lambda label: 0,
     "Suggestions first": lambda label: (not label.is_suggestion, -(label.score or 0)),
+    "In order of the images": lambda label: 0,
     "By size": lambda label: label.box.h,
     "By shape": lambda label: label.box.w / label.box.h,
     "By attributes": lambda label: [(name, isinstance(v, str), v) for name, v in sorted(label.attributes.items())],

@@ -74,7 +74,7 @@ class _RowDelegate(QStyledItemDelegate):
         title = metrics.elidedText(content.title, Qt.TextElideMode.ElideMiddle, words.width())
         painter.drawText(words.x(), middle - metrics.descent(), title)
         painter.setPen(colours.muted)
-        detail = metrics.elidedText(content.detail, Qt.TextElideMode.ElideRight, words.width())
+        detail = metrics.elidedText(content.detail, Qt.TextElideMode.ElideMiddle, words.width())
         painter.drawText(words.x(), middle + metrics.ascent() + 1, detail)
         if content.mark:
             content.mark.paint(painter, words.right() + 1, middle - _MARK_SIDE // 2, _MARK_SIDE, _MARK_SIDE)

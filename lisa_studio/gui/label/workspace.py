@@ -60,7 +60,7 @@ class LabelWorkspace(Workspace):
         self.lists.addTab(self.audit_panel, "Audit")
         self.commands = Commands(self)
         self.commands.detections.setChecked(True)
-        self.side = SidePanel(session, self.editor, self.commands)
+        self.side = SidePanel(session, self.editor, self.assistant, self.commands)
         middle = panel(column(self.commands, self.views, spacing=0))
         self.empty = EmptyState(
             self.splitter("panes", self.lists, middle, self.side, sizes=[220, 720, 260]), "image-plus"

@@ -5,7 +5,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from lisa_studio.gui.session import Session
-from lisa_studio.gui.transfer.fields import PathField, ReportDialog
+from lisa_studio.gui.transfer.path_field import PathField
+from lisa_studio.gui.transfer.report_dialog import ReportDialog
 from lisa_studio.gui.widgets.controls import column
 from lisa_studio.gui.widgets.text import counted
 from lisa_studio.progress import Progress

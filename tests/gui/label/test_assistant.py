@@ -93,6 +93,29 @@ def test_the_audit_leads_to_each_fault_and_mends_it_on_a_key(helped, scenes):
         assert len(helped.labels) == 2
 
 
+def test_the_audit_never_lists_a_detection_that_was_turned_down(helped):
+    def unlabelled():
+        helped.press("Ctrl+U")
+        return [each.label.box for each in helped.space.audit_panel.findings if each.fault is Fault.UNLABELLED]
+
+    rejected = helped.space.pool.suggestions[0].box
+    helped.press("N", "Return")
+    before = unlabelled()
+    assert rejected not in before
+    helped.press("N")
+    assert before[0] not in unlabelled()
+    assert helped.project.labels.counts()["face"] == 0
+
+
+def test_the_slider_sets_how_many_boxes_are_suggested(helped):
+    counts = []
+    for key in ("Home", "End"):
+        helped.space.side.eagerness.setFocus()
+        helped.press(key, "Ctrl+G")
+        counts.append(sum(image.suggestions.get("face", 0) for image in helped.project.images.all()))
+    assert counts[0] < counts[1]
+
+
 def test_the_next_useful_image_is_one_that_is_left_to_do(helped):
     _, done, left = helped.project.images.all()
     helped.project.images.set_complete([done.id], ["face"])
