@@ -1,5 +1,6 @@
 """Video files, read and written one frame at a time. Frames are never sought by number, which is unreliable."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -14,6 +15,14 @@ from lisa_studio.formats.files import atomic_path
 VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".ogv"})
 DEFAULT_FPS = 30.0
 _CODECS = {".mp4": "mp4v", ".m4v": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
+# A file's stated length is that of its longest track, so the pictures may end a little sooner.
+_SLACK_SHARE, _SLACK_SECONDS = 0.05, 1.0
+
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # quiet: we name failures ourselves, and never a password
+
+
+class CutOffVideo(UserError):
+    """The frames before the cut were good."""
 
 
 class VideoInfo(NamedTuple):
@@ -40,15 +49,22 @@ def stated_fps(capture: cv2.VideoCapture) -> float:
     return fps if 0 < fps < 1000 else DEFAULT_FPS
 
 
-def read_frames(path: Path, every: int = 1) -> Iterator[np.ndarray]:
-    """Frames 0, `every`, 2 * `every` and so on: upright, in BGR."""
+def read_frames(path: Path, every: int = 1, *, whole: bool = False) -> Iterator[np.ndarray]:
+    """Frames 0, `every`, 2 * `every` and so on: upright, in BGR. With `whole`, an early end raises `CutOffVideo`."""
     with _opened(path) as capture:
         yield _first_frame(capture, path)
+        reached = 0.0
         while all(capture.grab() for _ in range(every)):
             decoded, frame = capture.retrieve()
             if not decoded:
-                return
+                break
+            reached = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
             yield frame
+        stated = (capture.get(cv2.CAP_PROP_FRAME_COUNT) - every) / stated_fps(capture)
+        if whole and stated - reached > max(_SLACK_SECONDS, _SLACK_SHARE * stated):
+            raise CutOffVideo(
+                f"{path} has no pictures after {reached:.1f} s of its {stated:.1f} s. If it is cut off, copy it again."
+            )
 
 
 class VideoWriter:
@@ -74,7 +90,9 @@ class VideoWriter:
         self._writer = self._writer or self._start(frame)
         if frame.shape[1::-1] != self._size:  # OpenCV would drop it in silence
             frame = cv2.resize(frame, self._size)
-        self._writer.write(frame if frame.ndim == 3 else cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR))
+        # OpenCV 4 returns None, whatever happened.
+        if self._writer.write(frame if frame.ndim == 3 else cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR)) is False:
+            raise self._failure()
         self.frames += 1
 
     def _start(self, frame: np.ndarray) -> cv2.VideoWriter:
@@ -82,10 +100,20 @@ class VideoWriter:
         self._size = (frame.shape[1], frame.shape[0])
         codec = cv2.VideoWriter.fourcc(*_CODECS[self._path.suffix.lower()])
         writer = cv2.VideoWriter(str(temporary), codec, self._fps, self._size)
+        self._cleanup.push(lambda error, *_: None if error else self._read_back(temporary))
         self._cleanup.callback(writer.release)
         if not writer.isOpened():
-            raise UserError(f"Cannot write {self._path}. Check that you may write to its folder.")
+            raise self._failure()
         return writer
+
+    def _read_back(self, written: Path) -> None:
+        """OpenCV does not say when the end of a file, which holds its index, finds the disk full."""
+        with _opened(written) as capture:
+            if not capture.grab():
+                raise self._failure()
+
+    def _failure(self) -> UserError:
+        return UserError(f"Cannot write {self._path}. Check that its disk has room, and that you may write there.")
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from lisa_studio.detector import Cost, Detection, Detector
 from lisa_studio.errors import UserError
 from lisa_studio.formats.files import atomic_path
 from lisa_studio.formats.images import read_image, write_image
-from lisa_studio.formats.video import VideoInfo, VideoWriter, is_video, read_frames, video_info
+from lisa_studio.formats.video import CutOffVideo, VideoInfo, VideoWriter, is_video, read_frames, video_info
 from lisa_studio.jobs.detect_sources import DRAWN_MARK, Source
 from lisa_studio.jobs.drawing import draw_detections
 from lisa_studio.progress import Progress, silent
@@ -82,12 +82,18 @@ class Batch:
     def _in_video(self, source: Source, info: VideoInfo, drawing: Path | None, progress: Progress) -> Iterator[Result]:
         with ExitStack() as stack:
             writer = drawing and stack.enter_context(VideoWriter(Path(f"{drawing}{DRAWN_MARK}.mp4"), info.fps))
-            for number, frame in enumerate(read_frames(source.path)):
+            for number, frame in enumerate(self._frames(source.path)):
                 progress(f"Detecting in frame {number:,}", number / max(info.frames, number + 1))
                 detections = self._detect(frame)
                 if writer:
                     writer.write(draw_detections(frame, detections))
                 yield from (result_of(source, found) | {"frame": number} for found in detections)
+
+    def _frames(self, video: Path) -> Iterator[np.ndarray]:
+        try:
+            yield from read_frames(video, whole=True)
+        except CutOffVideo as error:
+            self.summary.skipped.append(str(error))
 
     def _detect(self, image: np.ndarray) -> list[Detection]:
         summary = self.summary

@@ -50,9 +50,8 @@ class Drawing:
         left, top = max(0, min(x, self.pixels.shape[1] - width)), max(0, y - height)
         ink = (0, 0, 0) if np.mean(_bgr(colour)) > _DARK else _bgr(WHITE)
         cv2.rectangle(self.pixels, (left, top, width, height), _bgr(colour), cv2.FILLED)
-        cv2.putText(
-            self.pixels, text, (left + padding, top + height - padding), FONT, scale, ink, self._stroke, cv2.LINE_AA
-        )
+        start = left + padding, top + height - padding
+        cv2.putText(self.pixels, text, start, FONT, scale, ink, self._stroke, cv2.LINE_AA)
 
     def dots(self, points: np.ndarray, colour: str) -> None:
         bgr = _bgr(colour)

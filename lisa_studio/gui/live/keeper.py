@@ -99,10 +99,8 @@ class Keeper(QObject):
     def _save(self, analysis: Analysis, burst: Burst) -> None:
         def report(suggestions: int) -> None:
             burst.saved, burst.suggestions = burst.saved + 1, burst.suggestions + suggestions
-            waiting = (
-                f", with {counted(burst.suggestions, 'suggestion')} to answer in Label" if burst.suggestions else ""
-            )
-            self._session.note(f"Captured {counted(burst.saved, 'frame')}{waiting}")
+            waiting = f", with {counted(burst.suggestions, 'suggestion')} to answer in Label"
+            self._session.note(f"Captured {counted(burst.saved, 'frame')}{waiting if burst.suggestions else ''}")
 
         def fail(message: str) -> None:
             self._set_burst(None)

@@ -104,8 +104,6 @@ class Meters(QWidget):
             if self._frames:
                 self.steps.add({step: 1000 * total / self._frames for step, total in self._seconds.items()})
             names = ("left", "right") if len(panes) > 1 else ("mean",)
-            costs = (pane.cost for pane in panes)
-            self.features.add(
-                {n: cost.features / cost.windows for n, cost in zip(names, costs, strict=True) if cost.windows}
-            )
+            costs = zip(names, (pane.cost for pane in panes), strict=True)
+            self.features.add({name: cost.features / cost.windows for name, cost in costs if cost.windows})
         self._begin_sample()

@@ -45,9 +45,7 @@ class OptionPanel(QWidget):
         super().__init__()
         self._panes: Panes = ((),)
         self.threshold = Dial("Threshold", -_STEPS, _STEPS, 0, "Every model's own threshold moves by the same amount")
-        self.smallest = Dial(
-            "Smallest", -1, len(_SIZES) - 1, -1, "The larger, the quicker. At the left: the model's own"
-        )
+        self.smallest = Dial("Smallest", -1, len(_SIZES) - 1, -1, "Larger is quicker. At the left: the model's own")
         self.largest = Dial("Largest", 0, len(_SIZES), len(_SIZES), "The greatest height to look for")
         self.speed = Dial("Speed", 0, _STEPS, 0, "Reject windows sooner, and miss more")
         self._dials = self.threshold, self.smallest, self.largest, self.speed
@@ -64,12 +62,9 @@ class OptionPanel(QWidget):
             grid.addWidget(box, index % 3, index // 3)
         heading = row(plain_label("Detection", "heading"), STRETCH, self.reset)
         self.setLayout(column(heading, *self._dials, plain_label("Overlays", "heading"), grid))
-        self.smallest.slider.valueChanged.connect(
-            lambda step: self.largest.slider.setValue(max(step, self.largest.value))
-        )
-        self.largest.slider.valueChanged.connect(
-            lambda step: self.smallest.slider.setValue(min(step, self.smallest.value))
-        )
+        low, high = self.smallest.slider, self.largest.slider
+        low.valueChanged.connect(lambda step: high.setValue(max(step, high.value())))
+        high.valueChanged.connect(lambda step: low.setValue(min(step, low.value())))
         for dial in self._dials:
             dial.slider.valueChanged.connect(self._show_values)
 

@@ -85,9 +85,7 @@ class Stage(QWidget):
             return None
         watcher, found = next(iter(view.pane.found.items()))
         size = found[0].box.h if found else USUAL_SHARE * picture.height
-        x, shape = (
-            picture.width - point.x() if analysis.options.mirror else point.x(),
-            watcher.detector.model.grid.window,
-        )
+        x = picture.width - point.x() if analysis.options.mirror else point.x()
+        shape = watcher.detector.model.grid.window
         box = Box.around(x, point.y(), size * shape.width / shape.height, size)
         return InspectThis(analysis.frame.shot.pixels, box, detector=watcher.detector)

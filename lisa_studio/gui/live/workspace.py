@@ -115,11 +115,8 @@ class LiveWorkspace(Workspace):
         player, keeper = self.player, self.keeper
         self.run.setIconText("Stop" if player.pipeline else "Start")
         self.run.setIcon(theme.icon("stop" if player.pipeline else "play", theme.ACCENT))
-        for action, checked in (
-            (self.freeze, player.frozen),
-            (self.burst, keeper.burst),
-            (self.record, keeper.recorder),
-        ):
+        toggles = {self.freeze: player.frozen, self.burst: keeper.burst, self.record: keeper.recorder}
+        for action, checked in toggles.items():
             action.setEnabled(bool(player.pipeline and player.shown))
             action.setChecked(bool(checked))
         self.capture.setEnabled(bool(player.shown) and not self.models.loading)

@@ -16,8 +16,8 @@ from lisa_studio.jobs.live.feed import Feed, Shot
 FPS = 30
 FRAMES_PER_SCENE = 4 * FPS
 SCENES = ("61.jpg", "62.jpg", "63.jpg")  # unlabelled, so new to a detector trained on the sample
-ZOOM = 1.12
-ZOOM_SWING, TURN_DEGREES, PAN_PIXELS = 0.08, 3, 18
+ZOOM = 1.04
+ZOOM_SWING, TURN_DEGREES, PAN_PIXELS = 0.04, 3, 12
 
 
 @dataclass(frozen=True)
@@ -41,4 +41,4 @@ def swayed(scene: np.ndarray, phase: float) -> np.ndarray:
     sine, cosine = math.sin(math.tau * phase), math.cos(math.tau * phase)
     motion = cv2.getRotationMatrix2D((width / 2, height / 2), TURN_DEGREES * sine, ZOOM - ZOOM_SWING * cosine)
     motion[0, 2] += PAN_PIXELS * sine
-    return cv2.warpAffine(scene, motion, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpAffine(scene, motion, (width, height), borderMode=cv2.BORDER_REFLECT)

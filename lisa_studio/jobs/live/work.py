@@ -30,9 +30,9 @@ class Work(NamedTuple):
 
 
 def work_of(detector: Detector, image: Pyramid, found: list[Detection], sizes: range, speed: float) -> Work:
-    """Scans the level of the best detection again, and keeps every window. `sizes` are the levels that were scanned."""
+    """Scans the level of the largest detection again, keeping every window. `sizes` are the levels in use."""
     grid, cascade = detector.model.grid, detector.model.cascade_at(speed)
-    wanted = grid.level_of(found[0].window[2] if found else USUAL_SHARE * image.height)
+    wanted = grid.level_of(max((each.box.h for each in found), default=USUAL_SHARE * image.height))
     level = min(sizes, key=lambda each: abs(each - wanted), default=None)
     every = scan(cascade, grid, image, range(0) if level is None else range(level, level + 1), keep_rejected=True)
     stages = every.states["stages_read"]
@@ -40,9 +40,5 @@ def work_of(detector: Detector, image: Pyramid, found: list[Detection], sizes: r
     rejected = np.delete(every.starts[:, :2], furthest, axis=0)
     leaders = np.array([each.window for each in found]).reshape(-1, 3)
     aligned = centres(grid.window.boxes(every.starts[furthest], every.alignments[furthest]))
-    return Work(
-        rejected[:: len(rejected) // MAX_DOTS + 1],
-        np.concatenate([every.starts[furthest, :2], leaders[:, :2]]),
-        np.concatenate([aligned, np.array([each.box.centre for each in found]).reshape(-1, 2)]),
-        grid.window.boxes(leaders),
-    )
+    dots = rejected[:: len(rejected) // MAX_DOTS + 1]
+    return Work(dots, every.starts[furthest, :2], aligned, grid.window.boxes(leaders))
