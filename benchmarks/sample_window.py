@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QEventLoop, QSettings, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from lisa_studio.gui import theme
+from lisa_studio.gui.app import forget_opencv_qt
 from lisa_studio.gui.shell.main_window import MainWindow
 from lisa_studio.jobs.demo import sample_project
 from lisa_studio.project import Project
@@ -21,6 +22,7 @@ _POLL_SECONDS = 0.0005
 @contextmanager
 def sample_window(width: int, height: int, project: Path | None = None) -> Iterator[MainWindow]:
     """It has none of the user's settings. The copy is kept only if `project` names a folder for it."""
+    forget_opencv_qt()
     theme.follow_system_theme(QApplication.instance() or QApplication([]))
     with tempfile.TemporaryDirectory() as folder:
         window = MainWindow(QSettings(f"{folder}/window.ini", QSettings.Format.IniFormat))
@@ -43,3 +45,10 @@ def settle(window: MainWindow) -> None:
         QApplication.processEvents()
     for _ in range(2):  # a plot asks for its repaint one turn after its change
         QApplication.processEvents()
+
+
+def wait(seconds: float) -> None:
+    """Run the event loop. Unlike `QTest.qWait`, it lets other threads have the interpreter."""
+    loop = QEventLoop()
+    QTimer.singleShot(round(1000 * seconds), loop.quit)
+    loop.exec()

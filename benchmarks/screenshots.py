@@ -1,36 +1,86 @@
 """The pictures in the manual, made from the sample alone: one of each workspace, and Inspect playing."""
 
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
-from PIL import Image
 
-from benchmarks.sample_window import sample_window, settle
+from benchmarks.sample_window import sample_window, settle, wait
+from lisa_studio import Settings
 from lisa_studio.engine.boxes import ious
+from lisa_studio.formats.gif import in_palette, palette_for, write_gif
+from lisa_studio.gui.evaluate.workspace import EvaluateWorkspace
 from lisa_studio.gui.inspect.exporter import pixels_of
 from lisa_studio.gui.inspect.source import Aim
 from lisa_studio.gui.inspect.workspace import InspectWorkspace
+from lisa_studio.gui.label.workspace import LabelWorkspace
+from lisa_studio.gui.live.workspace import LiveWorkspace
 from lisa_studio.gui.shell.main_window import MainWindow
 from lisa_studio.gui.workspace import WORKSPACES
-from lisa_studio.jobs.inspection.export import write_gif
 from lisa_studio.jobs.inspection.playback import moving_stages, storyboard
 from lisa_studio.jobs.inspection.subject import Subject, Window
+from lisa_studio.jobs.live.sample_clip import SampleClip
 from lisa_studio.jobs.training.runs import add_run, train_run
 
 SIZE = 1280, 720
 TEST_SCENES = 10  # the first ones, which the pictures show, are not trained on
+FALSE_POSITIVES_SHOWN = 10
 GIF_SPEED = 1.25
-MAX_GIF_BYTES = 1_500_000
+MAX_GIF_BYTES = 2_000_000
 MAP_STAGE = 100
+LIVE_SECONDS = 3
+
+Poses = Iterator[str]
+"""Sets a workspace up, and yields the name of each picture when it is ready to be taken."""
 
 
 def train(window: MainWindow) -> None:
     project = window.session.project
     if not window.session.run:
         project.images.set_split([entry.id for entry in project.images.all()[:TEST_SCENES]], "test")
-        train_run(project, add_run(project))
+        for name, align in (("Not aligned", False), ("Aligned", True)):
+            train_run(project, add_run(project, settings=Settings(align=align), name=name))
     settle(window)
+
+
+def label(window: MainWindow, workspace: LabelWorkspace) -> Poses:
+    image_id = window.session.project.images.all()[0].id
+    workspace.pool.select([window.session.project.labels.on(image_id)[0].id])
+    yield "label.png"
+
+
+def evaluate(window: MainWindow, workspace: EvaluateWorkspace) -> Poses:
+    """The sample is easy, so the threshold is lowered until there are mistakes to show."""
+    workspace.toggle_run(window.session.finished_runs()[0].id)
+    settle(window)
+    curve = workspace.results.first.curve
+    workspace.results.threshold_box.setValue(curve.threshold_keeping(curve.objects + FALSE_POSITIVES_SHOWN))
+    yield "evaluate.png"
+
+
+def inspect(window: MainWindow, workspace: InspectWorkspace) -> Poses:
+    inspector, views = workspace.inspector, workspace.views
+    workspace.open(window.session.image_id, Aim(telling_window(inspector.case.subject)))
+    yield "inspect.gif"
+    inspector.seek(moving_stages(inspector.case.trace)[1])
+    yield "inspect.png"
+    views.swap_pictures()
+    views.image_card.map.setChecked(True)
+    inspector.seek(MAP_STAGE)
+    yield "inspect-map.png"
+
+
+def live(window: MainWindow, workspace: LiveWorkspace) -> Poses:
+    workspace.sources.select(SampleClip())
+    workspace.start()
+    wait(LIVE_SECONDS)
+    yield "live.png"
+
+
+POSES: dict[str, Callable[[MainWindow, Any], Poses]] = {
+    pose.__name__: pose for pose in (label, evaluate, inspect, live)
+}
 
 
 def telling_window(subject: Subject) -> Window:
@@ -43,32 +93,20 @@ def telling_window(subject: Subject) -> Window:
     return x, y, size
 
 
-def save(window: MainWindow, path: Path) -> None:
-    settle(window)
-    Image.fromarray(pixels_of(window)).save(path, optimize=True)
+def save_picture(window: MainWindow, path: Path) -> None:
+    pixels = pixels_of(window)
+    in_palette(pixels, palette_for(pixels)).save(path, optimize=True)
 
 
-def show_inspect(window: MainWindow, workspace: InspectWorkspace, folder: Path) -> None:
-    inspector, views = workspace.inspector, workspace.views
-    workspace.open(window.session.image_id, Aim(telling_window(inspector.case.subject)))
-    settle(window)
-    trace, frames = inspector.case.trace, []
-    moments = storyboard(trace)
+def save_playback(window: MainWindow, path: Path) -> None:
+    inspector, frames = window.current.inspector, []
+    moments = storyboard(inspector.case.trace)
     for moment in moments:
         inspector.show(moment)
         frames.append(pixels_of(window))
-    gif = folder / "inspect.gif"
-    write_gif(gif, frames, [moment.seconds / GIF_SPEED for moment in moments])
-    if gif.stat().st_size > MAX_GIF_BYTES:
-        raise SystemExit(f"{gif} has {gif.stat().st_size:,} bytes, which is too many for the README.")
-
-    moving = moving_stages(trace)
-    inspector.seek(moving[len(moving) // 3])
-    save(window, folder / "inspect.png")
-    views.swap_pictures()
-    views.image_card.map.setChecked(True)
-    inspector.seek(MAP_STAGE)
-    save(window, folder / "inspect-map.png")
+    write_gif(path, frames, [moment.seconds / GIF_SPEED for moment in moments])
+    if path.stat().st_size > MAX_GIF_BYTES:
+        raise SystemExit(f"{path} has {path.stat().st_size:,} bytes, which is too many for the README.")
 
 
 def main(
@@ -82,10 +120,9 @@ def main(
         for name in only or [entry.name for entry in WORKSPACES]:
             workspace = window.go(name)
             settle(window)
-            if isinstance(workspace, InspectWorkspace):
-                show_inspect(window, workspace, folder)
-            elif workspace:
-                save(window, folder / f"{name}.png")
+            for file_name in POSES[name](window, workspace) if name in POSES else [f"{name}.png"]:
+                settle(window)
+                (save_playback if file_name.endswith(".gif") else save_picture)(window, folder / file_name)
 
 
 if __name__ == "__main__":

@@ -1,23 +1,18 @@
 """The longest times that the window's thread is held up while the sample trains, beside those while nothing does."""
 
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import typer
-from PySide6.QtCore import QEventLoop, QPoint, QSettings, Qt, QTimer
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 
+from benchmarks.sample_window import sample_window, wait
 from benchmarks.tables import markdown
-from lisa_studio.gui import theme
-from lisa_studio.gui.app import forget_opencv_qt
 from lisa_studio.gui.shell.main_window import MainWindow
-from lisa_studio.jobs.demo import sample_project
 
 TICK_MS = 5
 ACTION_SECONDS = 0.4  # between a person's actions
@@ -31,12 +26,11 @@ class Stopwatch:
         self.gaps: dict[str, list[float]] = defaultdict(list)
 
     def watch(self, doing: str, action: Callable[[], object], seconds: float) -> None:
-        loop, timer, ticks = QEventLoop(), QTimer(interval=TICK_MS), [time.perf_counter()]
+        timer, ticks = QTimer(interval=TICK_MS), [time.perf_counter()]
         timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
         timer.start()
-        QTimer.singleShot(0, loop, action)
-        QTimer.singleShot(round(1000 * seconds), loop.quit)
-        loop.exec()
+        QTimer.singleShot(0, timer, action)
+        wait(seconds)
         self.gaps[doing] += np.diff([*ticks, time.perf_counter()]).tolist()
 
 
@@ -56,16 +50,9 @@ def label(window: MainWindow, stopwatch: Stopwatch, doing: str) -> None:
 
 
 def main(seconds: Annotated[float, typer.Option(help="When to press Stop and keep.")] = 600) -> None:
-    forget_opencv_qt()
-    application, stopwatch = QApplication([]), Stopwatch()
-    theme.follow_system_theme(application)
-    with tempfile.TemporaryDirectory() as scratch:
-        window = MainWindow(QSettings(f"{scratch}/window.ini", QSettings.Format.IniFormat))
-        window.resize(1440, 900)
-        window.show()
-        window.activateWindow()
-        folder, session = sample_project(Path(scratch, "sample")), window.session
-        Stopwatch().watch("opening", lambda: window.opener.open(folder), TURN_SECONDS)
+    stopwatch = Stopwatch()
+    with sample_window(1440, 900) as window:
+        wait(TURN_SECONDS)
         label(window, stopwatch, "labelling, with no training")
         stopwatch.watch("pressing Train for the first time", window.top_bar.train_button.click, TURN_SECONDS)
         train, stop_at = window.current, time.perf_counter() + seconds
@@ -75,8 +62,7 @@ def main(seconds: Annotated[float, typer.Option(help="When to press Stop and kee
             stopwatch.watch("watching the curves", lambda: window.go("train"), TURN_SECONDS)
             if time.perf_counter() > stop_at and train.queue.current:
                 train.monitor.stop_button.click()
-        (run,) = session.project.runs.all()
-        window.close()
+        (run,) = window.session.project.runs.all()
     print(f"The run {run.state}, with {run.summary['stages']} stages in {run.summary['seconds']:.0f} s.\n")
     idle = max(stopwatch.gaps["labelling, with no training"])
     rows = [

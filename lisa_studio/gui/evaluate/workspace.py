@@ -70,6 +70,11 @@ class EvaluateWorkspace(Workspace):
     def entered(self) -> None:
         self._refresh()
 
+    def toggle_run(self, run_id: int) -> None:
+        """Show that run beside the current one, or no longer."""
+        self._others ^= {run_id}
+        self._refresh()
+
     def _refresh(self) -> None:
         session, run = self.session, self.session.run
         if not self.isVisible():
@@ -125,13 +130,9 @@ class EvaluateWorkspace(Workspace):
         self.compare_menu.clear()
         for run in reversed(self.session.finished_runs()):
             if run != self.session.run:
-                action = self.compare_menu.addAction(as_caption(run.name), partial(self._toggle, run.id))
+                action = self.compare_menu.addAction(as_caption(run.name), partial(self.toggle_run, run.id))
                 action.setCheckable(True)
                 action.setChecked(run.id in self._others)
-
-    def _toggle(self, run_id: int) -> None:
-        self._others ^= {run_id}
-        self._refresh()
 
     def _save_threshold(self) -> None:
         if run := self._shown_run:

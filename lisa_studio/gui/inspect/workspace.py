@@ -116,7 +116,8 @@ class InspectWorkspace(Workspace):
         else:
             self.bar.show_image(None, image.name if isinstance(image, Path) else "A frame from Live")
         model = self._lent_detector or session.detector or (session.run.model_path if session.run else _BUNDLED_MODEL)
-        self.bar.model_note.setText("No run yet: this is the bundled face model." if model == _BUNDLED_MODEL else "")
+        note = "No run yet: this is the bundled face model." if model == _BUNDLED_MODEL else ""
+        self.bar.model_note.setText("This is the model that Live was running." if self._lent_detector else note)
         self.inspector.open(partial(load_case, image, model, self.bar.rival, truths, self._aim))
 
     def _follow_image(self) -> None:

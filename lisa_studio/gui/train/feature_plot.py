@@ -10,7 +10,7 @@ from lisa_studio.gui.widgets.plot import Plot, pen
 from lisa_studio.jobs.training.folder import Record
 
 _STAGES_OUTLINED = 3
-_MARGIN = 0.15  # of the mean image: features may lie outside the window
+_MARGIN = 0.25  # of the mean image: features may lie outside the window
 _MOST_TINT = 0.55
 
 

@@ -13,7 +13,7 @@ _LEAST_GROWTH = 0.005
 
 def verdict(trace: Trace) -> str:
     if trace.accepted:
-        return f"Accepted, with a confidence of {trace.score:.2f}"
+        return f"Accepted, confidence {trace.score:.2f}"
     return f"Rejected at stage {len(trace):,}, by {amount(margin_of(trace))}"
 
 
