@@ -10,10 +10,12 @@ if TYPE_CHECKING:
     from lisa_studio.engine.boxes import Box
     from lisa_studio.engine.training.settings import Perturbation, Settings
     from lisa_studio.jobs.evaluation.scoring import evaluate
+    from lisa_studio.jobs.recognition.people import enrol, forget
+    from lisa_studio.jobs.recognition.training import train_recognizer
     from lisa_studio.jobs.training.api import train
     from lisa_studio.project import Project
 
-__all__ = ["Box", "Detection", "Detector", "Perturbation", "Project", "Settings", "UserError", "evaluate", "train"]
+__all__ = ["Box", "Detection", "Detector", "Perturbation", "Project", "Settings", "UserError", "enrol", "evaluate", "forget", "train", "train_recognizer"]
 
 _HOMES = {
     "Box": "engine.boxes",
@@ -22,8 +24,11 @@ _HOMES = {
     "Perturbation": "engine.training.settings",
     "Project": "project",
     "Settings": "engine.training.settings",
+    "enrol": "jobs.recognition.people",
     "evaluate": "jobs.evaluation.scoring",
+    "forget": "jobs.recognition.people",
     "train": "jobs.training.api",
+    "train_recognizer": "jobs.recognition.training",
 }
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -16,6 +16,10 @@ from lisa_studio.engine.detection.finding import Findings, align, find
 from lisa_studio.engine.detection.model import Model
 from lisa_studio.engine.detection.pyramid import Pyramid
 from lisa_studio.engine.detection.trace import Trace, trace
+from lisa_studio.engine.recognition.examples import Value
+from lisa_studio.engine.recognition.filters import FilterName
+from lisa_studio.engine.recognition.recognizer import Recognizer
+from lisa_studio.engine.recognition.sighting import Sighting, features_of, settle, sight
 from lisa_studio.errors import UserError
 from lisa_studio.formats.model_file import read_model, write_model
 
@@ -32,7 +36,8 @@ class Detection:
     box: Box
     score: float
     window: tuple[float, float, float]  # centre and size of the window that it came from, as `trace` takes them
-    attributes: dict[str, str | float] = field(default_factory=dict)
+    attributes: dict[str, Value] = field(default_factory=dict)  # "unknown" for a poor match
+    guesses: dict[str, Value] = field(default_factory=dict)  # the best matches, however poor
 
 
 @dataclass
@@ -74,11 +79,14 @@ class Detector:
         speed: float = 0,
         threads: int | None = None,
         cost: Cost | None = None,
+        recognize: bool = True,
+        guess: bool = False,
     ) -> list[Detection]:
         """The objects in `image`, best first.
 
         Sizes are heights in pixels; `min_size` and `threshold` default to the model's own. `speed`, from 0 to 1,
-        rejects windows sooner and so misses more. `threads` defaults to one for each core.
+        rejects windows sooner and so misses more. `threads` defaults to one for each core. If the model has
+        recognizers they give each object its attributes, as in `recognize`, unless `recognize` is False.
         """
         pyramid = self.prepare(image)
         hits, groups, in_range = self.scan(pyramid, min_size, max_size, speed=speed, threads=threads)
@@ -88,7 +96,55 @@ class Detector:
             cost.features += hits.features
         kept = in_range & (groups.scores >= (self.model.threshold if threshold is None else threshold))
         rows = groups.boxes[kept].tolist(), groups.scores[kept].tolist(), hits.starts[groups.leaders[kept]].tolist()
-        return [Detection(Box(*box), score, tuple(start)) for box, score, start in zip(*rows, strict=True)]
+        found = [Detection(Box(*box), score, tuple(start)) for box, score, start in zip(*rows, strict=True)]
+        return self.recognize(pyramid, found, guess=guess) if recognize else found
+
+    def recognize(
+        self,
+        image: Image,
+        objects: Iterable[Detection | Box],
+        *,
+        filter: FilterName | str | None = None,
+        candidates: int | None = None,
+        radius: float | None = None,
+        guess: bool = False,
+    ) -> list[Detection]:
+        """Each detection or box, where it is, with its attributes. A box gets the score 1.
+
+        The shortlist has the `candidates` nearest categories or examples, or those whose code differs by no more
+        than the share `radius`, or both. With `guess`, the best match is given in place of "unknown".
+        """
+        if filter is not None and filter not in list(FilterName):
+            raise UserError(f"There is no filter {filter!r}. Choose one of: {', '.join(FilterName)}.")
+        if (candidates is not None and candidates < 1) or (radius is not None and not 0 <= radius <= 1):
+            raise UserError("Ask for at least 1 candidate, and for a radius from 0 to 1.")
+        pyramid, results = self.prepare(image), []
+        for found in map(_as_detection, objects):
+            attributes, guesses = dict[str, Value](), dict[str, Value]()
+            if self.model.recognizers:
+                sighting = self.sight(pyramid, found.box)
+            for recognizer in self.model.recognizers:
+                answer = recognizer.answer(sighting, FilterName(filter) if filter else None, candidates, radius)
+                attributes |= answer.attributes
+                guesses |= answer.verdict.guesses
+            results.append(replace(found, attributes=attributes | guesses if guess else attributes, guesses=guesses))
+        return results
+
+    def sight(self, image: Image, box: Box) -> Sighting:
+        """Align a box, and read what a recognizer stores or answers from."""
+        pyramid, box = self.prepare(image), Box(*box)
+        _require_sizes(max(1, box.w), max(1, box.h))
+        settled = settle(self._unrejecting, pyramid, Box.around(*box.centre, max(1, box.w), max(1, box.h)))
+        return sight(self.model.cascade, self.features, pyramid, settled)
+
+    def recognizer_of(self, attribute: str) -> Recognizer | None:
+        return next((each for each in self.model.recognizers if attribute in each.attributes), None)
+
+    def with_recognizers(self, *recognizers: Recognizer) -> "Detector":
+        """A copy with these, in place of any that tell one of the same attributes."""
+        told = {attribute for recognizer in recognizers for attribute in recognizer.attributes}
+        kept = [each for each in self.model.recognizers if told.isdisjoint(each.attributes)]
+        return Detector(replace(self.model, recognizers=(*kept, *recognizers)))
 
     def scan(
         self,
@@ -128,6 +184,11 @@ class Detector:
         return aligned
 
     @cached_property
+    def features(self) -> np.ndarray:
+        """Those that a sighting reads."""
+        return features_of(self.model.cascade)
+
+    @cached_property
     def _unrejecting(self) -> Cascade:
         return self.model.cascade.without_rejection()
 
@@ -139,6 +200,13 @@ class Detector:
             cascade = self.model.cascade_at(speed)
             self._last_speed = speed, cascade
         return cascade
+
+
+def _as_detection(found: Detection | Box) -> Detection:
+    if isinstance(found, Detection):
+        return found
+    box = Box(*found)
+    return Detection(box, 1.0, (*box.centre, box.h))
 
 
 def _require_sizes(*sizes: float | None) -> None:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, NonNegativeInt
 
+from lisa_studio.errors import UserError
 from lisa_studio.formats.files import atomic_path
 
 HEADER = "header.json"
@@ -31,6 +32,8 @@ def write_archive(path: Path, header: dict[str, Any], arrays: dict[str, np.ndarr
     layouts = {name: _Layout(dtype=array.dtype.str, shape=array.shape) for name, array in arrays.items()}  # type: ignore[arg-type]
     members = {HEADER: json.dumps(header | _Contents(arrays=layouts).model_dump(), indent=1, allow_nan=False).encode()}
     members |= {name: array.tobytes() for name, array in arrays.items()}
+    if sum(map(len, members.values())) > MAX_BYTES:
+        raise UserError(f"{path} would hold more than 1 GB, and could not be opened again. Use fewer examples.")
     with atomic_path(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         for name, contents in members.items():
             archive.writestr(zipfile.ZipInfo(name), contents, zipfile.ZIP_DEFLATED)

@@ -14,6 +14,7 @@ from lisa_studio.engine.detection.model import BAND_QUANTILES, Model
 from lisa_studio.engine.detection.window import WindowShape
 from lisa_studio.errors import UserError
 from lisa_studio.formats.array_archive import READ_ERRORS, read_arrays, read_header, write_archive
+from lisa_studio.formats.recognizer_file import RecognizerHeader, arrays_of, header_of, read_recognizers
 
 VERSION = 1
 MAX_STAGES, MAX_BINS = 5000, 64
@@ -43,6 +44,7 @@ class _Header(_Kind):
     min_size: float = Field(ge=1, le=1e6)
     threshold: float
     about: dict[str, Any]
+    recognizers: list[RecognizerHeader] = []
 
 
 _SCALARS = ("class_name", "grid_step", "scale_step", "min_size", "threshold", "about")
@@ -51,8 +53,9 @@ _MODEL_ARRAYS = ("fastest_thresholds", "bands", "mean_image")
 
 def write_model(model: Model, path: Path) -> None:
     window = _Window(**asdict(model.cascade.window))
-    header = _Header(version=VERSION, window=window, **{name: getattr(model, name) for name in _SCALARS})
-    arrays = {name: getattr(model.cascade, name) for name in STAGE_ARRAYS}
+    scalars, recognizers = {name: getattr(model, name) for name in _SCALARS}, list(map(header_of, model.recognizers))
+    header = _Header(version=VERSION, window=window, recognizers=recognizers, **scalars)
+    arrays = {name: getattr(model.cascade, name) for name in STAGE_ARRAYS} | arrays_of(model.recognizers)
     write_archive(path, header.model_dump(), arrays | {name: getattr(model, name) for name in _MODEL_ARRAYS})
 
 
@@ -84,7 +87,7 @@ def _model(header: _Header, arrays: dict[str, np.ndarray]) -> Model:
     _check(window, arrays)
     cascade = Cascade(window, *(arrays[name] for name in STAGE_ARRAYS))
     fields = {name: getattr(header, name) for name in _SCALARS} | {name: arrays[name] for name in _MODEL_ARRAYS}
-    return Model(cascade=cascade, **fields)
+    return Model(cascade=cascade, recognizers=read_recognizers(header.recognizers, arrays, cascade), **fields)
 
 
 def _check(window: WindowShape, arrays: dict[str, np.ndarray]) -> None:

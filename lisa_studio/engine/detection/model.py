@@ -7,6 +7,7 @@ import numpy as np
 
 from lisa_studio.engine.detection.cascade import Cascade
 from lisa_studio.engine.detection.grid import Grid
+from lisa_studio.engine.recognition.recognizer import Recognizer
 
 BAND_QUANTILES = (0.05, 0.5, 0.95)
 
@@ -24,6 +25,7 @@ class Model:
     bands: np.ndarray
     mean_image: np.ndarray  # (height, width) uint8: the mean object, framed by its box
     about: dict[str, Any] = field(default_factory=dict)  # JSON: the settings, why training stopped, and the like
+    recognizers: tuple[Recognizer, ...] = ()  # no two tell the same attribute
 
     @property
     def grid(self) -> Grid:

@@ -66,7 +66,7 @@ class Pyramid:
         layers, rest = self._octave_for(zoom)
         return layers if math.isclose(rest, 1) else _resize(layers, rest, cv2.INTER_LINEAR)
 
-    def cut_level(self, zoom: float, left: int, top: int, tile: np.ndarray) -> np.ndarray:
+    def cut_level(self, zoom: float, left: float, top: float, tile: np.ndarray) -> np.ndarray:
         """Fill `tile` from `level(zoom)` without computing the rest of it; pixels may differ by a rounding."""
         layers, rest = self._octave_for(zoom)
         to_source = np.array([[1, 0, left + 0.5], [0, 1, top + 0.5]]) / rest - [[0, 0, 0.5], [0, 0, 0.5]]

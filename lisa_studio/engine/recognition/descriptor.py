@@ -1,0 +1,124 @@
+"""What the refiners compare: histograms of oriented gradients, one byte a bin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from lisa_studio.engine.boxes import Box
+from lisa_studio.engine.detection.pyramid import NEUTRAL_CHROMA, warp
+from lisa_studio.engine.kernels import kernel
+from lisa_studio.engine.recognition.sighting import CROP_SPAN
+
+ORIENTATIONS = 16  # over the full circle: dark on light is not light on dark
+CHROMA_BINS = 4  # more and less than neutral, of Cr and of Cb
+FULL_CHROMA = 64  # a cell this far from neutral has as much colour as it has edges
+FLATNESS = 0.1  # a cell with this share of the mean cell's gradient counts half
+MASKED_SHARE = 0.5  # a cell is the object's if its outline covers this much of it
+_MASK_SAMPLES = 8  # along each side of a cell
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A grid of cells about the middle of a crop."""
+
+    span: float  # its sides, in the box's
+    cell: float  # a cell's side, in pixels of the crop
+
+    def grid(self, crop_shape: tuple[int, ...]) -> tuple[int, int]:
+        rows, columns = (max(1, round(side * self.span / CROP_SPAN / self.cell)) for side in crop_shape[-2:])
+        return rows, columns
+
+    def shape(self, crop_shape: tuple[int, ...]) -> tuple[int, int]:
+        """A descriptor's cells and bins."""
+        rows, columns = self.grid(crop_shape)
+        return rows * columns, ORIENTATIONS + CHROMA_BINS * (crop_shape[-3] > 1)
+
+    def describe(self, crop: np.ndarray, jitter: Sequence[float] = (0, 0, 0, 0)) -> np.ndarray:
+        """(cells, bins) uint8. `jitter` is dx and dy in the crop's sides, the logarithm of a scale, and radians."""
+        (rows, columns), cell = self.grid(crop.shape), round(self.cell)
+        tile = np.empty((len(crop), rows * cell + 2, columns * cell + 2), np.uint8)
+        dx, dy, scale, turn = jitter
+        linear = np.exp(scale) * self.cell / cell * np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
+        middle = np.array(crop.shape[:0:-1]) * (0.5 + dx, 0.5 + dy) - 0.5
+        warp(crop, np.column_stack([linear, middle - linear @ (np.array(tile.shape[:0:-1]) - 1) / 2]), tile)
+        grey = tile[0].astype(np.float32)
+        lengths, angles = cv2.cartToPolar(grey[1:-1, 2:] - grey[1:-1, :-2], grey[2:, 1:-1] - grey[:-2, 1:-1])
+        bins = [_normalised(_histograms(lengths, angles, cell))]
+        for chroma in tile[1:, 1:-1, 1:-1]:
+            means = cv2.resize(chroma, (columns, rows), interpolation=cv2.INTER_AREA).astype(np.float32)
+            bins.append((means[..., None] - NEUTRAL_CHROMA) * np.float32([1, -1]) / FULL_CHROMA)
+        return (np.dstack(bins).clip(0, 1) * 255 + 0.5).astype(np.uint8).reshape(rows * columns, -1)
+
+    def mask(self, crop_shape: tuple[int, ...], box: Box, outline: Sequence[Sequence[Sequence[float]]]) -> np.ndarray:
+        """(cells,) bool: those inside `outline`, for a crop of `box`. All, if the outline covers none."""
+        rows, columns = self.grid(crop_shape)
+        canvas = np.zeros((rows * _MASK_SAMPLES, columns * _MASK_SAMPLES), np.uint8)
+        zoom = crop_shape[-2] / (CROP_SPAN * box.h) * _MASK_SAMPLES / self.cell
+        for polygon in filter(len, outline):
+            points = (np.array(polygon) - box.centre) * zoom + np.array(canvas.shape[::-1]) / 2
+            cv2.fillPoly(canvas, [points.clip(-1e4, 1e4).astype(np.int32)], (255,))
+        inside = cv2.resize(canvas, (columns, rows), interpolation=cv2.INTER_AREA).ravel() >= 255 * MASKED_SHARE
+        return inside if inside.any() else ~inside
+
+
+DETAIL = Layout(0.9, 5)
+"""For categories, which differ in small things, and whose corners are mostly background."""
+
+SHAPE = Layout(1.1, 7)
+"""For numbers and angles, which show in the whole figure."""
+
+
+def _normalised(histograms: np.ndarray) -> np.ndarray:
+    """Square roots of shares, so that no one strong edge rules a comparison."""
+    totals = histograms.sum(axis=2)
+    around = (totals + cv2.blur(totals, (3, 3))) / 2
+    return np.sqrt(histograms / (around + FLATNESS * totals.mean() + 1e-3)[..., None])
+
+
+@kernel
+def _histograms(lengths: np.ndarray, angles: np.ndarray, cell: int) -> np.ndarray:
+    """Each gradient is shared among the two nearest orientations of the four nearest cells."""
+    height, width = lengths.shape
+    sums = np.zeros((height // cell + 2, width // cell + 2, ORIENTATIONS), np.float32)
+    for y in range(height):
+        row, down = _split((y + 0.5) / cell + 0.5)
+        for x in range(width):
+            column, right = _split((x + 0.5) / cell + 0.5)
+            first, onward = _split(angles[y, x] * (ORIENTATIONS / (2 * np.pi)))
+            for orientation, share in ((first % ORIENTATIONS, 1 - onward), ((first + 1) % ORIENTATIONS, onward)):
+                vote = lengths[y, x] * share
+                sums[row, column, orientation] += vote * (1 - down) * (1 - right)
+                sums[row, column + 1, orientation] += vote * (1 - down) * right
+                sums[row + 1, column, orientation] += vote * down * (1 - right)
+                sums[row + 1, column + 1, orientation] += vote * down * right
+    return sums[1:-1, 1:-1]
+
+
+@kernel
+def _split(position: float) -> tuple[int, float]:
+    return int(position), position - int(position)
+
+
+def lengths_of(descriptors: np.ndarray) -> np.ndarray:
+    """The Euclidean length of each of (n, cells, bins) `descriptors`, but at least 1, as a flat patch has none."""
+    return np.sqrt(np.einsum("ncb,ncb->n", descriptors, descriptors, dtype=np.float32)).clip(1)
+
+
+def unit_rows(descriptors: np.ndarray) -> np.ndarray:
+    """(n, cells * bins) float32, whose products are similarities."""
+    return descriptors.reshape(len(descriptors), -1) / lengths_of(descriptors)[:, None]
+
+
+@kernel
+def products(descriptors: np.ndarray, rows: np.ndarray, query: np.ndarray) -> np.ndarray:
+    """The dot product of `query` with each of those `rows` of `descriptors`."""
+    table, flat = descriptors.reshape(len(descriptors), -1), query.reshape(-1).astype(np.int16)
+    results = np.empty(len(rows), np.float32)
+    for position, row in enumerate(rows):
+        stored, total = table[row], np.int32(0)
+        for index in range(len(flat)):
+            total = np.int32(total + np.int32(stored[index]) * np.int32(flat[index]))  # in 32 bits, it vectorises
+        results[position] = total
+    return results

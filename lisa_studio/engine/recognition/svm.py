@@ -1,0 +1,94 @@
+"""The refiner for categories: one-vs-all SVMs with an RBF kernel, as plain arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lisa_studio.engine.recognition.descriptor import DETAIL, lengths_of, products, unit_rows
+from lisa_studio.engine.recognition.examples import Examples
+from lisa_studio.progress import Progress, silent
+
+SVM_ARRAYS = ("descriptors", "owners", "starts", "supports", "coefficients", "biases")
+GAMMA = 1.0  # the kernel is exp(-GAMMA * |a - b|^2) for unit descriptors, which lie about 0.5 apart
+PENALTY = 30.0  # C
+ENOUGH_ROWS, MOST_COPIES = 1200, 6  # fewer examples are joined by jittered copies, to stand for unsteady boxes
+JITTER = (0.02, 0.02, 0.03, 0.05)  # standard deviations, as `Layout.describe` takes them
+MOST_ROWS = 2500  # for one SVM; of more, it gets its own category's and those most like them
+
+
+@dataclass(frozen=True, eq=False)
+class Svms:
+    descriptors: np.ndarray  # (rows, cells, bins) uint8: the examples, then copies
+    owners: np.ndarray  # (rows,) int32: each one's category
+    starts: np.ndarray  # (categories + 1,) int32: where each category's part of the next two arrays begins
+    supports: np.ndarray  # int32: rows
+    coefficients: np.ndarray  # float32
+    biases: np.ndarray  # (categories,) float32
+
+    def scores(self, query: np.ndarray, categories: np.ndarray) -> np.ndarray:
+        """The decision values of those categories' SVMs. They share support vectors, and each is met once."""
+        parts = [slice(self.starts[category], self.starts[category + 1]) for category in categories]
+        needed = np.zeros(len(self.descriptors), bool)
+        for part in parts:
+            needed[self.supports[part]] = True
+        rows, kernel = np.flatnonzero(needed), np.empty(len(needed), np.float32)
+        kernel[rows] = _rbf(self._similarities(query, rows))
+        return np.array([self.coefficients[part] @ kernel[self.supports[part]] for part in parts]) + self.biases[categories]
+
+    def similarity(self, query: np.ndarray, category: int) -> float:
+        """To the most similar of the category's examples: a cosine."""
+        return float(self._similarities(query, np.flatnonzero(self.owners == category)).max())
+
+    def _similarities(self, query: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return products(self.descriptors, rows, query) / (self._lengths[rows] * lengths_of(query[None]))
+
+    @cached_property
+    def _lengths(self) -> np.ndarray:
+        return lengths_of(self.descriptors)
+
+
+def describe_with_copies(examples: Examples) -> np.ndarray:
+    """(1 + copies, examples, cells, bins). No copy is mirrored: that could turn one category into another."""
+    copies = min(MOST_COPIES, ENOUGH_ROWS // len(examples))
+    jitters = np.random.default_rng(0).normal(0, JITTER, (1 + copies, len(examples), len(JITTER)))
+    jitters[0] = 0
+    return np.array([list(map(DETAIL.describe, examples.crops, some)) for some in jitters])
+
+
+def fit_svms(described: np.ndarray, labels: np.ndarray, progress: Progress = silent) -> Svms:
+    """`described` is from `describe_with_copies`. `labels` hold every number up to their greatest."""
+    from sklearn import config_context  # slow to import, and only fitting needs it
+    from sklearn.svm import SVC
+
+    descriptors, owners = np.concatenate(described), np.tile(labels, len(described)).astype(np.int32)
+    count, units = labels.max() + 1, unit_rows(descriptors)
+    whole = _gram(units) if len(units) <= MOST_ROWS else None
+    supports, coefficients, biases = [np.empty(0, int)], [np.empty(0)], np.zeros(count, np.float32)
+    for category in range(count if count > 1 else 0):
+        progress("Fitting the SVMs", category / count)
+        rows = np.arange(len(units)) if whole is not None else _hardest(units, owners == category)
+        with config_context(assume_finite=True):
+            svm = SVC(C=PENALTY, kernel="precomputed")
+            svm.fit(_gram(units[rows]) if whole is None else whole, owners[rows] == category)
+        supports.append(rows[svm.support_])
+        coefficients.append(svm.dual_coef_[0])
+        biases[category] = svm.intercept_[0]
+    starts = np.cumsum([len(part) for part in supports] if count > 1 else [0, 0], dtype=np.int32)
+    flat = np.concatenate(supports).astype(np.int32), np.concatenate(coefficients).astype(np.float32)
+    return Svms(descriptors, owners, starts, *flat, biases)
+
+
+def _hardest(units: np.ndarray, own: np.ndarray) -> np.ndarray:
+    members, others = np.flatnonzero(own), np.flatnonzero(~own)
+    members = np.random.default_rng(0).permutation(members)[: MOST_ROWS // 2]
+    likeness = units @ (units[members].mean(axis=0) - units[others[:: 1 + len(others) // MOST_ROWS]].mean(axis=0))
+    return np.concatenate([members, others[np.argsort(-likeness[others])[: MOST_ROWS - len(members)]]])
+
+
+def _gram(units: np.ndarray) -> np.ndarray:
+    return _rbf(units @ units.T).astype(np.float64)
+
+
+def _rbf(similarities: np.ndarray) -> np.ndarray:
+    return np.exp(2 * GAMMA * (similarities - 1))

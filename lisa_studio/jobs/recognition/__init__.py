@@ -1,0 +1,1 @@
+"""Training recognizers on labels, using them, and adding and removing people."""
