@@ -15,7 +15,20 @@ if TYPE_CHECKING:
     from lisa_studio.jobs.training.api import train
     from lisa_studio.project import Project
 
-__all__ = ["Box", "Detection", "Detector", "Perturbation", "Project", "Settings", "UserError", "enrol", "evaluate", "forget", "train", "train_recognizer"]
+__all__ = [
+    "Box",
+    "Detection",
+    "Detector",
+    "Perturbation",
+    "Project",
+    "Settings",
+    "UserError",
+    "enrol",
+    "evaluate",
+    "forget",
+    "train",
+    "train_recognizer",
+]
 
 _HOMES = {
     "Box": "engine.boxes",

@@ -86,7 +86,9 @@ def _model(header: _Header, arrays: dict[str, np.ndarray]) -> Model:
     window = WindowShape(**header.window.model_dump())
     _check(window, arrays)
     cascade = Cascade(window, *(arrays[name] for name in STAGE_ARRAYS))
-    fields = {name: getattr(header, name) for name in _SCALARS} | {name: arrays[name] for name in _MODEL_ARRAYS}
+    fields: dict[str, Any] = {name: getattr(header, name) for name in _SCALARS} | {
+        name: arrays[name] for name in _MODEL_ARRAYS
+    }
     return Model(cascade=cascade, recognizers=read_recognizers(header.recognizers, arrays, cascade), **fields)
 
 

@@ -40,7 +40,7 @@ def box_at(detector: Detector, image: Image, x: float, y: float, usual_size: flo
     def around_click(candidates: list[Detection]) -> list[Detection]:
         return [found for found in candidates if _off_centre(found.box, x, y) <= 0.5]
 
-    if candidates := around_click(detector.detect(pyramid, threshold=EVERY_BOX)):
+    if candidates := around_click(detector.detect(pyramid, threshold=EVERY_BOX, recognize=False)):
         return snap(detector, pyramid, [candidates[0].box])[0].box
     window = detector.model.cascade.window
     size, aspect = usual_size or 2 * detector.model.min_size, window.width / window.height

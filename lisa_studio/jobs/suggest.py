@@ -81,7 +81,7 @@ def most_useful(project: Project, detector: "Detector", class_name: str, progres
     images = images[:: max(1, math.ceil(len(images) / MAX_RANKED_IMAGES))]
     usefulness = {}
     for image, pixels in readable(images, [], progress):
-        found = as_suggestions(detector.detect(pixels, threshold=-math.inf), class_name)
+        found = as_suggestions(detector.detect(pixels, threshold=-math.inf, recognize=False), class_name)
         labels = [label for label in project.labels.on(image.id) if not label.is_suggestion]
         scores = np.array([label.score for label in unlabelled(found, labels)], float)
         usefulness[image.id] = np.exp(-(((scores - detector.model.threshold) / score_scale(detector)) ** 2)).sum()

@@ -42,7 +42,7 @@ def command(
         if stats:
             require_free(stats, [*read, output])
         options = {"min_size": min_size, "max_size": max_size, "speed": speed, "threads": threads}
-        batch = Batch(detector, sources, draw, threshold=EVERY_BOX if every_box else None, **options)
+        batch = Batch(detector, sources, draw, threshold=EVERY_BOX if every_box else None, guess=every_box, **options)
         summary = batch.write(output, progress)
     if stats:
         write_atomically(stats, json.dumps(summary.stats) + "\n")

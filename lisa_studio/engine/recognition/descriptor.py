@@ -40,7 +40,9 @@ class Layout:
         (rows, columns), cell = self.grid(crop.shape), round(self.cell)
         tile = np.empty((len(crop), rows * cell + 2, columns * cell + 2), np.uint8)
         dx, dy, scale, turn = jitter
-        linear = np.exp(scale) * self.cell / cell * np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
+        linear = (
+            np.exp(scale) * self.cell / cell * np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
+        )
         middle = np.array(crop.shape[:0:-1]) * (0.5 + dx, 0.5 + dy) - 0.5
         warp(crop, np.column_stack([linear, middle - linear @ (np.array(tile.shape[:0:-1]) - 1) / 2]), tile)
         grey = tile[0].astype(np.float32)
@@ -48,7 +50,7 @@ class Layout:
         bins = [_normalised(_histograms(lengths, angles, cell))]
         for chroma in tile[1:, 1:-1, 1:-1]:
             means = cv2.resize(chroma, (columns, rows), interpolation=cv2.INTER_AREA).astype(np.float32)
-            bins.append((means[..., None] - NEUTRAL_CHROMA) * np.float32([1, -1]) / FULL_CHROMA)
+            bins.append((means[..., None] - NEUTRAL_CHROMA) * np.array([1, -1]) / FULL_CHROMA)
         return (np.dstack(bins).clip(0, 1) * 255 + 0.5).astype(np.uint8).reshape(rows * columns, -1)
 
     def mask(self, crop_shape: tuple[int, ...], box: Box, outline: Sequence[Sequence[Sequence[float]]]) -> np.ndarray:

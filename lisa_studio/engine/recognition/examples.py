@@ -63,12 +63,12 @@ class Examples:
 
     def __getitem__(self, chosen: np.ndarray) -> "Examples":
         """Those with these indices, or under this mask. A category that is left with none is dropped."""
-        part = replace(self, **{name: getattr(self, name)[chosen] for name in EXAMPLE_ARRAYS})
+        part = Examples(self.kinds, self.categories, *(getattr(self, name)[chosen] for name in EXAMPLE_ARRAYS))
         return part._renumbered(part.names) if self.categories else part
 
     def __add__(self, other: "Examples") -> "Examples":
-        arrays = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in EXAMPLE_ARRAYS}
-        both = replace(self, **arrays)
+        arrays = (np.concatenate([getattr(self, name), getattr(other, name)]) for name in EXAMPLE_ARRAYS)
+        both = Examples(self.kinds, self.categories, *arrays)
         return both._renumbered(self.names + other.names) if self.categories else both
 
     @cached_property
@@ -87,7 +87,7 @@ class Examples:
 
     @cached_property
     def is_signed(self) -> np.ndarray:
-        return (self.values < 0).any(axis=0)
+        return self.values.min(axis=0) < 0
 
     def sighting(self, index: int) -> Sighting:
         return Sighting(Box(*self.boxes[index].tolist()), self.readings[index], self.crops[index])

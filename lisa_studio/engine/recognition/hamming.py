@@ -26,7 +26,9 @@ class CodeTable(NamedTuple):
 
 def pack(bits: np.ndarray) -> np.ndarray:
     """(n, bits) bool as (n, words) uint64."""
-    return np.ascontiguousarray(np.packbits(np.pad(bits, ((0, 0), (0, -bits.shape[1] % WORD_BITS))), 1, "little")).view("<u8")
+    return np.ascontiguousarray(np.packbits(np.pad(bits, ((0, 0), (0, -bits.shape[1] % WORD_BITS))), 1, "little")).view(
+        "<u8"
+    )
 
 
 @intrinsic

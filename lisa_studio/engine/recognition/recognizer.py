@@ -122,12 +122,18 @@ class Recognizer:
         index = None if name is FilterName.NONE else self.index(name)
         count = min(candidates or (self.candidates if radius is None else self.choices), self.choices)
         began = time.perf_counter()
-        shortlist = index.shortlist(sighting.readings, count, 1 if radius is None else radius) if index else self.everything
+        shortlist = (
+            index.shortlist(sighting.readings, count, 1 if radius is None else radius) if index else self.everything
+        )
         filtered = time.perf_counter()
         descriptor = self.describe(sighting)
         described = time.perf_counter()
         verdict = self.refine(descriptor, shortlist.examples)
-        seconds = {"filter": filtered - began, "describe": described - filtered, "refine": time.perf_counter() - described}
+        seconds = {
+            "filter": filtered - began,
+            "describe": described - filtered,
+            "refine": time.perf_counter() - described,
+        }
         attributes = verdict.guesses if verdict.known else dict.fromkeys(self.attributes, UNKNOWN)
         return Answer(sighting, shortlist, verdict, dict(attributes), seconds)
 

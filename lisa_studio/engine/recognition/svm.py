@@ -34,7 +34,10 @@ class Svms:
             needed[self.supports[part]] = True
         rows, kernel = np.flatnonzero(needed), np.empty(len(needed), np.float32)
         kernel[rows] = _rbf(self._similarities(query, rows))
-        return np.array([self.coefficients[part] @ kernel[self.supports[part]] for part in parts]) + self.biases[categories]
+        return (
+            np.array([self.coefficients[part] @ kernel[self.supports[part]] for part in parts])
+            + self.biases[categories]
+        )
 
     def similarity(self, query: np.ndarray, category: int) -> float:
         """To the most similar of the category's examples: a cosine."""

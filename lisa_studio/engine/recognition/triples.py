@@ -48,7 +48,9 @@ def votes_of(bits: np.ndarray, triples: Triples) -> np.ndarray:
     """(bits, triples) float32 of -1, 0 and 1: f of eq. 5."""
     columns = np.ascontiguousarray(bits.T)
     queries = columns[:, triples.queries]
-    return np.subtract(queries ^ columns[:, triples.farther], queries ^ columns[:, triples.nearer], dtype="f4", order="C")
+    return np.subtract(
+        queries ^ columns[:, triples.farther], queries ^ columns[:, triples.nearer], dtype="f4", order="C"
+    )
 
 
 def boost(votes: np.ndarray, weighted: bool) -> np.ndarray:

@@ -73,7 +73,9 @@ def _shows_any(examples: Examples, others: Examples) -> np.ndarray:
     """Which of `examples` are at the same place of the same image or video as one of `others`."""
     same = np.zeros(len(examples), bool)
     for index in np.flatnonzero(np.isin(examples.groups, others.groups)):
-        same[index] = ious(examples.boxes[index], others.boxes[others.groups == examples.groups[index]]).max() >= SAME_OBJECT_IOU
+        same[index] = (
+            ious(examples.boxes[index], others.boxes[others.groups == examples.groups[index]]).max() >= SAME_OBJECT_IOU
+        )
     return same
 
 

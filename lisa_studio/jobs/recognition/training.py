@@ -35,9 +35,8 @@ def train_recognizer(
     class_name = class_for(detector, labels, class_name)
     kinds = _kinds(labels, attributes, angle, category)
     examples = gather(detector, training_images(labels, class_name, kinds), class_name, kinds, tell, progress)
-    numbers = {name: kind for name, kind in kinds.items() if kind != "category"}
     recognizers = []
-    for together in filter(None, [*({name: kinds[name]} for name in kinds if name not in numbers), numbers]):
+    for together in _searches(kinds):
         names = " and ".join(map(repr, together))
         if not (usable := [example for example in examples if together.keys() <= example.attributes.keys()]):
             raise UserError(f"No readable {class_name!r} outside the test split has a value for {names}. Label some.")
@@ -51,6 +50,12 @@ def train_recognizer(
         if not trained.recognizer_of(name):
             tell(f"The model no longer tells {name!r}, which shared the old search. Name it too, to keep it.")
     return trained
+
+
+def _searches(kinds: dict[str, Kind]) -> list[dict[str, Kind]]:
+    """Each category alone, and the numbers together."""
+    numbers: dict[str, Kind] = {name: kind for name, kind in kinds.items() if kind != "category"}
+    return [{name: kinds[name]} for name in kinds if name not in numbers] + [numbers] * bool(numbers)
 
 
 def _kinds(labels: LabelSet, names: Iterable[str], angle: bool, category: bool) -> dict[str, Kind]:

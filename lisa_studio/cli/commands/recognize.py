@@ -1,0 +1,35 @@
+"""`lisa-studio recognize`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+_FILTERS = "weighted, hamming, cascade, random, pool or none. By default the model's, which begins as weighted."
+
+
+def command(
+    model: Annotated[str, typer.Argument(help="A .lisa file from train-recognizer.")],
+    data: Annotated[Path, typer.Argument(help="A project or a label file. It is left unchanged.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The COCO results list to write.")],
+    filter_name: Annotated[str | None, typer.Option("--filter", metavar="FILTER", help=_FILTERS)] = None,
+    candidates: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="K", help="Categories, or else examples, to refine. By default a tenth."),
+    ] = None,
+    radius: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Refine those whose code differs by at most this share.")
+    ] = None,
+    guess: Annotated[bool, typer.Option("--all", help="Give the best guess in place of unknown.")] = False,
+    class_name: Annotated[str | None, typer.Option("--class", help="By default, the model's or the only one.")] = None,
+) -> None:
+    """Tell the attributes of labelled boxes: one result for each."""
+    from lisa_studio.cli.per_box import write_per_box
+    from lisa_studio.detector import Detector
+    from lisa_studio.errors import UserError
+
+    if not (detector := Detector.load(model)).model.recognizers:
+        raise UserError(f"The model {model} has no recognizer. Add one with train-recognizer.")
+    work = partial(detector.recognize, filter=filter_name, candidates=candidates, radius=radius, guess=guess)
+    write_per_box(detector, model, data, output, class_name, work)

@@ -1,0 +1,44 @@
+"""The body of the commands that write one result for each labelled box."""
+
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import typer
+
+from lisa_studio.cli.outputs import require_free
+from lisa_studio.cli.progress_bar import progress_bar
+from lisa_studio.detector import Detection, Detector
+from lisa_studio.engine.boxes import Box
+from lisa_studio.errors import UserError
+from lisa_studio.formats.files import write_atomically
+from lisa_studio.jobs.data import open_data
+from lisa_studio.jobs.detect import result_of
+from lisa_studio.jobs.detect_sources import Source
+from lisa_studio.jobs.readable import readable
+from lisa_studio.jobs.recognition.gathering import class_for
+
+Work = Callable[[np.ndarray, list[Box]], list[Detection]]
+
+
+def write_per_box(detector: Detector, model: str, data: Path, output: Path, class_name: str | None, work: Work) -> None:
+    """Exits with 1 if an image could not be read."""
+    unreadable = list[str]()
+    with progress_bar() as progress:
+        labels = open_data(data, progress)
+        require_free(output, [Path(model), data, *(image.path for image in labels.images)])
+        chosen = labels.class_named(class_for(detector, labels, class_name))
+        if not (images := [image for image in labels.images if image.objects(chosen.name)]):
+            raise UserError(f"{data} has no boxes of the class {chosen.name!r}. Draw rough ones first, or use detect.")
+        results = [
+            result_of(Source(image.path, image.file_name, image.coco_id, chosen.id), found)
+            for image, pixels in readable(images, unreadable, progress)
+            for found in work(pixels, [label.box for label in image.objects(chosen.name)])
+        ]
+    write_atomically(output, json.dumps(results) + "\n")
+    for note in (*labels.notes, *(f"skipped: {problem}" for problem in unreadable)):
+        print(f"lisa-studio: {note}", file=sys.stderr)
+    print(f"Boxes: {len(results):,}. Results: {output}")
+    raise typer.Exit(1 if unreadable else 0)
