@@ -1,8 +1,6 @@
 """How well Snap aligns rough boxes, and how many planted faults Audit lists first."""
 
 import json
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +9,7 @@ import numpy as np
 import typer
 
 from benchmarks.data import TASKS, Coco, Shared, read_coco
+from benchmarks.processes import studio
 from benchmarks.tables import markdown
 from lisa_studio.detector import Detector
 from lisa_studio.engine.boxes import Box, ious
@@ -31,10 +30,6 @@ def write_labels(coco: Coco, path: Path) -> Path:
     return path
 
 
-def lisa_studio(*arguments: object) -> None:
-    subprocess.run([sys.executable, "-m", "lisa_studio", *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
-
-
 @app.command()
 def snap(shared: Shared, model: str = "face", seed: int = 0) -> None:
     """Shift and resize the precise faces at random, and snap them back."""
@@ -45,7 +40,7 @@ def snap(shared: Shared, model: str = "face", seed: int = 0) -> None:
         x, y = box.centre
         annotation["bbox"] = Box.around(x + dx * box.w, y + dy * box.h, box.w * (1 + growth), box.h * (1 + growth))
     with tempfile.TemporaryDirectory() as scratch:
-        lisa_studio("snap", model, write_labels(coco, Path(scratch, "rough.json")), "-o", Path(scratch, "snapped.json"))
+        studio("snap", model, write_labels(coco, Path(scratch, "rough.json")), "-o", Path(scratch, "snapped.json"))
         snapped = json.loads(Path(scratch, "snapped.json").read_text())
     rows = []
     for name, results in (("rough", coco["annotations"]), ("snapped", snapped)):
@@ -74,7 +69,7 @@ def audit(
     with tempfile.TemporaryDirectory() as scratch:
         faulty, model = write_labels(coco, Path(scratch, "faulty.json")), model or Path(scratch, "model.lisa")
         if not model.exists():
-            lisa_studio("train", faulty, "-o", model)
+            studio("train", faulty, "-o", model)
         labels = open_data(faulty)
         findings, _ = audit_labels(Detector.load(model), labels, labels.class_named().name)
 

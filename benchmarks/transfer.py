@@ -41,28 +41,28 @@ def there_and_back(project: Path, name: str) -> dict[str, Cost]:
     }
 
 
+def growth(bare: Cost, small: Cost, large: Cost) -> dict[str, str]:
+    """The net ratios leave out what a command costs with next to no boxes, which flatters the others."""
+    columns = {}
+    for measure, title in (("cpu_seconds", "CPU seconds"), ("megabytes", "peak MB")):
+        start, few, many = (getattr(cost, measure) for cost in (bare, small, large))
+        columns[title] = f"{few:.1f}, {many:.1f}"
+        columns[f"{title}: ratio, net"] = f"{many / few:.1f}, {(many - start) / (few - start):.1f}"
+    return columns
+
+
 def main(
     boxes: Annotated[int, typer.Option(help="The smaller number of boxes.")] = 20_000,
     only: Annotated[list[str] | None, typer.Option(metavar="FORMAT")] = None,
 ) -> None:
     rows = []
     with TemporaryDirectory() as scratch:
-        projects = [make_project(Path(scratch, str(count)), count) for count in (boxes, GROWTH * boxes)]
+        counts = BOXES_PER_IMAGE, boxes, GROWTH * boxes
+        projects = [make_project(Path(scratch, str(count)), count) for count in counts]
         for name in only or FORMATS:
-            few, many = (there_and_back(project, name) for project in projects)
-            for command, large in many.items():
-                small = few[command]
-                rows.append(
-                    {
-                        "format": name,
-                        "command": command,
-                        "CPU seconds": f"{small.cpu_seconds:.1f}, {large.cpu_seconds:.1f}",
-                        "CPU ratio": f"{large.cpu_seconds / small.cpu_seconds:.1f}",
-                        "time ratio": f"{large.seconds / small.seconds:.1f}",
-                        "peak MB": f"{small.megabytes:.0f}, {large.megabytes:.0f}",
-                        "memory ratio": f"{large.megabytes / small.megabytes:.1f}",
-                    }
-                )
+            trips = [there_and_back(project, name) for project in projects]
+            for command in ("export", "import"):
+                rows.append({"format": name, "command": command} | growth(*(trip[command] for trip in trips)))
     print(markdown(rows))
 
 

@@ -34,10 +34,6 @@ class Run:
     def model_path(self) -> Path:
         return self.folder / "model.lisa"
 
-    @property
-    def snapshot_path(self) -> Path:
-        return self.folder / "labels.json"
-
 
 class Runs:
     def __init__(self, store: Store) -> None:

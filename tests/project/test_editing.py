@@ -153,8 +153,8 @@ def test_a_summary_with_nan_is_not_taken_for_damage(project):
 def test_runs_follow_their_class_and_take_their_folder_with_them(project):
     run = project.runs.add("cat", {"seed": 1})
     project.labels.add(1, [replace(CAT, score=0.5, attributes={"old": True, "age": 1})])
-    save_snapshot(project.snapshot(), run.snapshot_path)
-    assert load_snapshot(run.snapshot_path) == project.snapshot()
+    save_snapshot(project.snapshot(), run.folder / "labels.json")
+    assert load_snapshot(run.folder / "labels.json") == project.snapshot()
     project.runs.update(run.id, "finished", reason="done")
     project.runs.rename(run.id, "../best")
     project.classes.rename("cat", "lion")

@@ -32,7 +32,7 @@ def test_a_version_1_project_opens_whole_and_can_be_edited(tmp_path):
         assert project.labels.rejected(2, "cat") == [(10, 0, 5, 5)]
         (run,) = project.runs.all()
         assert (run.name, run.class_name, run.state, run.settings) == ("First", "cat", "cancelled", {"seed": 7})
-        assert load_snapshot(run.snapshot_path) == saved_labels(folder)
+        assert load_snapshot(run.folder / "labels.json") == saved_labels(folder)
         assert import_labels(folder / "imported.json", project).effect.new_labels == 0
         project.classes.delete("cat")
         project.undo()

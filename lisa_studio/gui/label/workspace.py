@@ -77,6 +77,7 @@ class LabelWorkspace(Workspace):
         self.gallery.grid.menu_requested.connect(lambda tile, at: self._show_menu(self.pool.labels[tile.data], at))
         self.gallery.grid.tile_activated.connect(lambda tile: self.show_box(self.pool.image_of[tile.data], tile.box))
         self.image_list.view.doubleClicked.connect(lambda: self.commands.gallery.setChecked(False))
+        self.image_list.search.returnPressed.connect(lambda: self.step_image(0))
         self.lists.currentChanged.connect(self._show_finding)
         for typed in (self.side.classes.added, self.side.attributes.stored):
             typed.connect(self._focus_view)

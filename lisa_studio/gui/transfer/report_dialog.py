@@ -1,6 +1,5 @@
 """The base of the dialogs that say what they would do before they do it."""
 
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QProgressBar, QWidget
 

@@ -50,6 +50,13 @@ def test_search_and_filter_narrow_the_list_which_then_holds_still(user):
     assert shown_names(user) == ["1.png"]
 
 
+def test_enter_in_the_search_goes_to_the_first_match_and_gives_the_keys_back(user):
+    user.fill(user.space.image_list.search, "10")
+    assert user.project.images.get(user.session.image_id).file_name == "10.png"
+    assert user.canvas.hasFocus()
+    assert not any(image.complete for image in user.project.images.all())
+
+
 def test_many_images_join_the_test_split_or_leave_the_project(user, photos):
     view = user.space.image_list.view
     user.click_row(view, 1)
