@@ -109,7 +109,8 @@ class ClassPanel(QWidget):
         self.menu.addAction("Delete", self._delete)
 
     def _add(self) -> None:
-        self._session.set_class(self._classes.add(self.new_name.text()).name)
+        if name := self.new_name.text().strip():
+            self._session.set_class(self._classes.add(name).name)
         self.new_name.clear()
         self.added.emit()
 

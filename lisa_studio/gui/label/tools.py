@@ -164,6 +164,7 @@ class _Resize(Tool):
 
     def release(self, mouse: Mouse) -> None:
         if mouse.point != self._start:
+            self.pool.select([self._label.id])  # a key may have selected others meanwhile
             self.editor.change("Resize box", lambda label: replace(label, box=self._box(mouse)))
 
     def _box(self, mouse: Mouse) -> Box:

@@ -103,6 +103,15 @@ def test_corners_and_edges_size_the_selected_box(user, start, end, expected):
     assert user.boxes == [expected]
 
 
+def test_a_key_during_a_resize_does_not_give_its_shape_to_other_boxes(user):
+    user.given(BOX, (10, 10, 20, 20))
+    user.click((130, 100))
+    user.begin_drag((160, 120), (170, 130))
+    user.press("Ctrl+A")
+    user.let_go((170, 130))
+    assert user.boxes == [(100, 80, 70, 50), (10, 10, 20, 20)]
+
+
 def test_a_locked_shape_holds_for_the_mouse_the_keys_and_the_fields(user):
     user.given(BOX)
     user.tick(user.space.side.classes.lock)
