@@ -146,3 +146,20 @@ def test_extreme_shapes_work(detect, tmp_path, shape):
     cv2.imwrite("odd.png", np.zeros(shape, np.uint8))
     assert detect("odd.png", "--draw", "drawn") == 0
     assert results(tmp_path) == []
+
+
+@pytest.mark.parametrize("name", ["clip.avi", "clip.mkv"])
+def test_a_cut_off_video_is_named_and_its_first_frames_are_kept(detect, tmp_path, capfd, name):
+    x, y, side, _ = map(round, FACES[0])
+    face = read_image(SCENE)[y - 30 : y + side + 30, x - 30 : x + side + 30]
+    with VideoWriter(path := tmp_path / name, fps=5) as writer:
+        for number in range(30):
+            writer.write(np.roll(face, number % 7, axis=1))
+    assert detect(name) == 0
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert detect(name, "--draw", "drawn") == 1
+    (line,) = capfd.readouterr().err.splitlines()
+    assert f"{name} has no pictures after" in line
+    assert (
+        5 < results(tmp_path)[-1]["frame"] < len(list(read_frames(tmp_path / "drawn" / f"{name}.detections.mp4"))) < 30
+    )

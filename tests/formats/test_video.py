@@ -44,3 +44,22 @@ def test_saved_frames_stay_together_and_are_not_doubled(tmp_path):
         assert [entry.split for entry in project.images.all()] == ["test"] * 5
         add_video_frames(project, clip(tmp_path / "other" / "a.avi", 3), 4)
         assert len({entry.group for entry in project.images.all()}) == 2
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".avi"])
+def test_a_full_disk_is_an_error_and_spares_the_earlier_video(tmp_path, suffix):
+    resource = pytest.importorskip("resource")
+    before, limits = clip(path := tmp_path / f"a{suffix}").read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def write_noise():
+        with VideoWriter(path) as writer:
+            for frame in np.random.default_rng(0).integers(0, 255, (60, 240, 320), np.uint8):
+                writer.write(frame)
+
+    resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, limits[1]))
+    try:
+        with pytest.raises(UserError, match="has room"):
+            write_noise()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [before]

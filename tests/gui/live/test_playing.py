@@ -1,0 +1,194 @@
+import threading
+
+import cv2
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog
+
+from lisa_studio.detector import Detector
+from lisa_studio.formats.video import VideoWriter
+from lisa_studio.gui.requests import RunLive
+from lisa_studio.gui.theme import Meaning
+from tests.gui.hands import click
+from tests.stand_ins import SCENE, number_of, plug_in
+
+
+def choose(combo, text):
+    combo.showPopup()
+    combo.view().setCurrentIndex(combo.model().index(combo.findText(text), 0))
+    QTest.keyClick(combo.view(), Qt.Key.Key_Return)
+
+
+def click_at(view, x, y):
+    QTest.mouseClick(view, Qt.MouseButton.LeftButton, pos=view.to_view.map(QPointF(x, y)).toPoint())
+
+
+def live_threads():
+    return [thread for thread in threading.enumerate() if thread.name.startswith("live")]
+
+
+def test_the_camera_is_off_until_it_is_started_and_is_released_on_leaving(window, live, device, until):
+    assert device.times_opened == 0
+    click(live.stage.empty.button)
+    until(lambda: live.player.shown)
+    window.go("inspect")
+    until(lambda: not live_threads())
+    window.go("live")
+    assert (device.handles, device.times_opened, live.player.pipeline) == (0, 1, None)
+
+
+def test_boxes_are_painted_on_their_own_frame_in_a_mirror(running, device, until):
+    view, detector = running.stage.views[0], Detector.load("face")
+    for shift in (0, 90):
+        device.picture = np.roll(SCENE, shift, axis=1)
+        until(lambda: np.array_equal(view.picture.pixels[1:, ::-1], device.picture[1:]))
+        found = detector.detect(view.picture.pixels[:, ::-1].copy())
+        assert [overlay.data.found for overlay in view.overlays] == found[::-1]
+        x, y, _, h = found[0].box
+        edge = view.to_view.map(QPointF(640 - x, y + h / 2)).toPoint()
+        painted = view.grab().toImage()
+        assert Meaning.ACCEPTED.colour in [painted.pixelColor(edge.x() + step, edge.y()) for step in (-1, 0, 1)]
+
+
+def test_fifty_starts_and_stops_leave_nothing_open(live, device, until, window):
+    device.picture = SCENE[:120, :160]
+    for round_ in range(50):
+        QTest.keyClick(window.windowHandle(), "S")
+        if round_ % 2:
+            until(lambda: live.player.shown)
+        QTest.keyClick(window.windowHandle(), "S")
+    until(lambda: not live_threads())
+    assert (device.times_opened, device.most_handles, device.handles) == (50, 1, 0)
+
+
+def test_closing_the_window_mid_stream_leaves_nothing_open(running, window, device):
+    window.close()
+    assert (live_threads(), device.handles) == ([], 0)
+
+
+def test_an_absent_and_then_unplugged_camera_gets_a_message_and_retry(live, device, until):
+    device.present, empty = False, live.stage.empty
+    click(empty.button)
+    until(lambda: "does not open" in empty.explanation.text())
+    assert empty.button.text() == "Retry"
+    device.present = True
+    click(empty.button)
+    until(lambda: live.player.shown)
+    device.works = False
+    until(lambda: "gives no picture" in live.stage.notice.text())
+    device.works = True
+    click(live.stage.retry)
+    until(lambda: live.player.shown and not live.stage.retry.isVisible())
+
+
+def test_the_window_lives_while_the_camera_is_slow_blocks_or_repeats(live, device, until, monkeypatch):
+    monkeypatch.setattr("lisa_studio.gui.live.player.STALL_SECONDS", 0.15)
+    device.opens.clear()
+    click(live.stage.empty.button)
+    until(lambda: "slow to answer" in live.stage.empty.explanation.text())
+    device.opens.set()
+    for fail in (device.reads.clear, lambda: setattr(device, "repeats", True)):
+        until(lambda: live.player.shown and not live.stage.retry.isVisible())
+        fail()
+        until(lambda: "no new picture" in live.stage.notice.text() and live.stage.retry.isVisible())
+        device.repeats = False
+        device.reads.set()
+
+
+def test_with_no_camera_the_sample_clip_is_offered(window, monkeypatch, tmp_path, until):
+    plug_in(monkeypatch, tmp_path, ())
+    window.session.request(RunLive("face", "camera"))
+    stage = window.current.stage
+    assert stage.empty.button.text() == "Play the sample clip"
+    click(stage.empty.button)
+    until(lambda: stage.views[0].overlays)
+    assert not window.current.panel.overlays["mirror"].isChecked()
+
+
+def test_another_resolution_and_then_a_video_take_the_cameras_place(running, device, until, monkeypatch, tmp_path):
+    choose(running.sources.resolutions, "1280 x 720")
+    until(lambda: device.properties[cv2.CAP_PROP_FRAME_WIDTH] == 1280)
+    with VideoWriter(tmp_path / "a.avi") as writer:
+        writer.write(SCENE[:240, :320])
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_, **__: (str(tmp_path / "a.avi"), ""))
+    choose(running.sources.sources, "A video…")
+    until(lambda: "a.avi, 320 x 240" in running.stage.notice.text() and device.handles == 0)
+
+
+def test_the_sliders_change_a_frozen_frame(running, device, press, settle, until):
+    view, panel = running.stage.views[0], running.panel
+    press(Qt.Key.Key_Space)
+    number, count = number_of(view.picture.pixels[:, ::-1]), len(view.overlays)
+    QTest.keyClick(panel.smallest.slider, Qt.Key.Key_End)
+    settle()
+    assert not view.overlays
+    click(panel.reset)
+    settle()
+    until(lambda: device.sent > number + 3)
+    assert (number_of(view.picture.pixels[:, ::-1]), len(view.overlays)) == (number, count)
+    QTest.keyClick(panel.threshold.slider, Qt.Key.Key_End)
+    settle()
+    assert len(view.overlays) < count
+
+
+def test_one_click_freezes_and_the_next_inspects_that_detection(running, window, settle):
+    view = running.stage.views[0]
+    click_at(view, 5, 5)
+    mark = view.overlays[-1].data
+    click_at(view, *mark.box.centre)
+    settle()
+    assert window.current.inspector.window == pytest.approx(mark.found.window)
+    assert window.current.inspector.case.subject.image is running.player.shown.analysis.frame.shot.pixels
+
+
+def test_a_click_beside_the_boxes_inspects_that_place_unmirrored(running, window, press, settle):
+    press(Qt.Key.Key_Space)
+    click(running.panel.overlays["boxes"])
+    settle()
+    click_at(running.stage.views[0], 100, 240)
+    settle()
+    assert window.current.inspector.window[:2] == pytest.approx((540, 240), abs=40)
+
+
+def test_side_by_side_shows_the_work_and_the_cost_of_both(running, press, until):
+    choose(running.models.rivals, "Alignment switched off")
+    press("W")
+    until(lambda: list(running.meters.features.curves) == ["left", "right"])
+    left, right = running.stage.views
+    assert right.isVisible()
+    assert left.picture is right.picture
+    assert [len(view.pane.work) for view in (left, right)] == [1, 1]
+    assert min(running.meters.features.curves["right"]) >= 1
+    until(lambda: running.meters.rate.curves["shown"][-1] > 0 and "detect" in running.meters.steps.curves)
+
+
+def test_a_new_run_takes_over_and_every_class_can_watch_at_once(window, device, project, until):
+    def finish_run(class_name):
+        run = project.runs.add(class_name, {})
+        Detector.load("face").save(run.model_path)
+        project.runs.update(run.id, "finished")
+
+    def shown():
+        return {overlay.data.watcher.title for overlay in live.stage.views[0].overlays}
+
+    live = window.go("live")
+    click(live.stage.empty.button)
+    until(lambda: shown() == {"Bundled face model"})
+    finish_run("face")
+    until(lambda: shown() == {"Run 1 (face)"})
+    project.classes.add("head")
+    finish_run("head")
+    choose(live.models.models, "Every class")
+    until(lambda: shown() == {"Run 1 (face)", "Run 2 (head)"})
+    assert {each.colour for each in live.stage.views[0].overlays} == {each.colour for each in project.classes.all()}
+
+
+def test_a_damaged_model_is_named_and_the_picture_goes_on(running, monkeypatch, tmp_path, until, messages):
+    (tmp_path / "bad.lisa").write_text("words")
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_, **__: (str(tmp_path / "bad.lisa"), ""))
+    choose(running.models.models, "A model file…")
+    until(lambda: not running.stage.views[0].overlays)
+    assert "bad.lisa" in messages()[0]
+    assert running.player.moving

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+
+from lisa_studio.formats.video import read_frames
+from lisa_studio.gui.live.keeper import BURST_FRAMES
+from tests.gui.hands import click, type_into, will_answer
+
+
+@pytest.fixture
+def live(window, device, project, settle):
+    window.go("live")
+    settle()
+    return window.current
+
+
+def captured(project):
+    return [image for image in project.images.all() if image.group]
+
+
+def will_save_as(path):
+    QTimer.singleShot(0, lambda: type_into(QApplication.activeModalWidget().findChild(QLineEdit), path))
+
+
+def test_watching_stores_nothing(running, project, device, until):
+    files = set(project.folder.rglob("*"))
+    until(lambda: device.sent > 20)
+    assert set(project.folder.rglob("*")) == files
+    assert project.undo_name == "Add class"
+
+
+def test_capture_burst_and_nothing_here(running, project, press, settle, until, monkeypatch):
+    monkeypatch.setattr("lisa_studio.gui.live.keeper.BURST_GAP", 0.01)
+    press("C")
+    settle()
+    assert [image.suggestions for image in captured(project)] == [{"face": len(running.stage.views[0].overlays)}]
+    press("B")
+    until(lambda: not running.burst.isChecked())
+    settle()
+    assert len(captured(project)) == 1 + BURST_FRAMES
+    project.undo()
+    press("N")
+    settle()
+    assert [image.complete for image in captured(project)] == [set(), {"face"}]
+
+
+def test_the_first_capture_offers_to_make_a_project(window, device, press, until, monkeypatch, tmp_path):
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "new"))
+    live = window.go("live")
+    click(live.stage.empty.button)
+    until(lambda: live.stage.views[0].overlays)
+    will_answer("Cancel")
+    click(live.bar.widgetForAction(live.capture))
+    assert not (tmp_path / "new").exists()
+    will_answer("Make a project…")
+    click(live.bar.widgetForAction(live.capture))
+    until(lambda: window.session.has_project and captured(window.session.project))
+    assert window.current is live
+    assert live.player.moving
+
+
+@pytest.mark.parametrize("end", ["key", "unplug", "close"])
+def test_a_recording_is_whole_however_it_ends(running, window, device, press, until, tmp_path, end):
+    will_save_as(tmp_path / "take")
+    click(running.bar.widgetForAction(running.record))
+    assert "Recording" in running.stage.notice.text()
+    until(lambda: list(tmp_path.glob(".partial-*")))
+    {"key": lambda: press("R"), "unplug": lambda: setattr(device, "works", False), "close": window.close}[end]()
+    until((tmp_path / "take.mp4").exists)
+    assert np.ptp(next(read_frames(tmp_path / "take.mp4")), axis=2).max() > 50
+
+
+def test_a_recording_that_cannot_be_written_says_so_at_once(running, until, messages, tmp_path):
+    will_save_as(tmp_path / "take.gif")
+    click(running.bar.widgetForAction(running.record))
+    assert "End the name with" in messages()[0]
+    assert not running.record.isChecked()

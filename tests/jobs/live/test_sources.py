@@ -1,0 +1,166 @@
+import shutil
+import sys
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import islice
+
+import cv2
+import numpy as np
+import pytest
+
+from lisa_studio.errors import UserError
+from lisa_studio.formats.images import write_image
+from lisa_studio.formats.video import VideoWriter
+from lisa_studio.jobs.live import sources
+from lisa_studio.jobs.live.cameras import Camera, list_cameras
+from lisa_studio.jobs.live.sample_clip import SampleClip
+from lisa_studio.jobs.live.sources import Folder, Stream, VideoFile, source_named
+from tests.stand_ins import wait_until
+
+
+def shade(number):
+    return np.full((48, 64, 3), 20 * number, np.uint8)
+
+
+def numbers(shots):
+    return [round(shot.pixels.mean() / 20) for shot in shots]
+
+
+@pytest.fixture
+def clip(tmp_path):
+    with VideoWriter(tmp_path / "клип 1.avi", 100) as writer:
+        for number in range(3):
+            writer.write(shade(number))
+    return tmp_path / "клип 1.avi"
+
+
+@pytest.fixture
+def server(clip):
+    """The host of a network camera on the loopback. /live sends ten frames and hangs up; /stall then goes silent."""
+    over = threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            if self.path == "/clip.avi":
+                self.send_response(200)
+                self.send_header("Content-Length", clip.stat().st_size)
+                self.end_headers()
+                return self.wfile.write(clip.read_bytes())
+            if not self.path.startswith(("/live", "/stall")):
+                return self.send_error(404)
+            self.send_response(200)
+            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+            self.end_headers()
+            with suppress(OSError):
+                for number in range(10):
+                    jpeg = cv2.imencode(".jpg", shade(number))[1].tobytes()
+                    head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
+                    self.wfile.write(head.encode() + jpeg + b"\r\n")
+            if self.path.startswith("/stall"):
+                over.wait()
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.daemon_threads = False
+        (thread := threading.Thread(target=server.serve_forever, args=[0.01])).start()
+        yield f"127.0.0.1:{server.server_port}"
+        over.set()
+        server.shutdown()
+        thread.join()
+
+
+def test_a_video_plays_in_order_at_its_own_rate_and_again(clip, start):
+    with VideoFile(clip).open() as feed:
+        shots = list(islice(feed.shots, 5))
+    assert numbers(shots) == [shot.number for shot in shots] == [0, 1, 2, 0, 1]
+    began = time.perf_counter()
+    pipeline, _ = start(VideoFile(clip))
+    wait_until(lambda: pipeline.frames_read > 20)
+    assert time.perf_counter() - began >= 20 / 100
+
+
+def test_a_damaged_video_is_named(tmp_path, start, capfd):
+    (tmp_path / "a.mp4").write_text("words")
+    pipeline, _ = start(VideoFile(tmp_path / "a.mp4"))
+    wait_until(lambda: pipeline.ended)
+    assert "a.mp4 is damaged" in pipeline.failure
+    assert capfd.readouterr().err == ""
+
+
+def test_a_folder_plays_its_readable_images_in_natural_order(tmp_path):
+    for number in (10, 2):
+        write_image(tmp_path / "in" / f"{number}.png", shade(number))
+    (tmp_path / "in" / "3.png").write_text("words")
+    with Folder(tmp_path / "in").open() as feed:
+        assert numbers(islice(feed.shots, 3)) == [2, 10, 2]
+        shutil.rmtree(tmp_path / "in")
+        with pytest.raises(UserError, match="no readable images"):
+            next(feed.shots)
+
+
+def test_the_sample_clip_moves_and_shows_faces(panes):
+    with SampleClip().open() as feed:
+        first, second = (panes[0][0].detector.detect(shot.pixels) for shot in islice(feed.shots, 0, 20, 10))
+    assert min(len(first), len(second)) >= 3
+    assert first[0].box != second[0].box
+
+
+@pytest.mark.parametrize("path", ["live", "stall"])
+def test_a_stream_plays_until_it_ends_or_stalls_and_its_password_is_never_shown(server, path, capfd, monkeypatch):
+    monkeypatch.setattr(sources, "STREAM_TIMEOUT_MS", 700)
+    stream, shots = Stream.at(f" HTTP://me:secret@{server}/{path}?key=secret\n"), []
+    with pytest.raises(UserError, match="has stopped sending") as error, stream.open() as feed:
+        shots.extend(feed.shots)
+    assert numbers(shots) == list(range(10))
+    assert feed.fps is None
+    assert stream.name == server
+    assert "secret" not in f"{error.value} {stream} {capfd.readouterr()}"
+
+
+def test_a_video_at_an_address_is_paced(server):
+    with Stream.at(f"http://{server}/clip.avi").open() as feed:
+        assert (feed.fps, numbers(islice(feed.shots, 3))) == (100, [0, 1, 2])
+
+
+def test_a_wrong_address_is_named_without_its_password(server, capfd):
+    with pytest.raises(UserError, match="sends no video") as error, Stream.at(f"http://me:secret@{server}/x").open():
+        pass
+    assert "secret" not in f"{error.value} {capfd.readouterr()}"
+
+
+@pytest.mark.parametrize("password", ["se/cret", "se@cret", "se?cret", "se#cret", "se@cr/et"])
+def test_no_part_of_an_odd_password_gets_into_the_name(server, password):
+    assert Stream.at(f"http://me:{password}@{server}/live").name in (server, "The stream")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux names its cameras")
+def test_cameras_are_listed_once_each_and_not_opened(device):
+    assert list_cameras() == [Camera(0, "Front"), Camera(2, "Back")]
+    assert source_named("camera") == Camera(0, "Front")
+    assert source_named("2") == source_named("/dev/video2") == Camera(2, "Back")
+    assert device.times_opened == 0
+
+
+def test_words_stand_for_sources(device, clip):
+    assert source_named("7") == Camera(7)
+    assert source_named(str(clip)) == VideoFile(clip)
+    assert source_named(str(clip.parent)) == Folder(clip.parent)
+    assert source_named("sample") == SampleClip()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("absent.mp4", "does not exist"),
+        ("a.jpg", "one image"),
+        ("file:///a.mp4", "not a stream"),
+        ("", "does not exist"),
+    ],
+)
+def test_other_words_are_refused(text, cause):
+    with pytest.raises(UserError, match=cause):
+        source_named(text)

@@ -1,0 +1,82 @@
+"""A camera with the faults of real ones, in OpenCV's place."""
+
+import threading
+import time
+
+import cv2
+import numpy as np
+
+from lisa_studio.bundled import SAMPLE_DATA
+from lisa_studio.formats.images import read_image
+from lisa_studio.jobs.live import cameras
+
+SCENE = cv2.cvtColor(read_image(SAMPLE_DATA / "scenes" / "01.jpg"), cv2.COLOR_GRAY2BGR)
+
+
+class Device:
+    """Clear `opens` or `reads` to make that call block. Each frame is `picture` with its number in the first pixel."""
+
+    def __init__(self):
+        self.picture = SCENE
+        self.present = self.works = True
+        self.repeats = False
+        self.opens, self.reads = threading.Event(), threading.Event()
+        self.opens.set()
+        self.reads.set()
+        self.handles = self.most_handles = self.times_opened = self.sent = 0
+        self.properties = {}
+        self.threads = set()
+
+    def open(self):
+        self.threads.add(threading.current_thread())
+        self.handles += 1
+        self.times_opened += 1
+        self.most_handles = max(self.most_handles, self.handles)
+        self.opens.wait()
+        return self
+
+    def isOpened(self):
+        return self.present
+
+    def set(self, name, value):
+        self.properties[name] = value
+
+    def read(self):
+        self.threads.add(threading.current_thread())
+        self.reads.wait()
+        time.sleep(0.01)
+        if not self.works:
+            return False, None
+        frame, number = self.picture.copy(), self.sent + (not self.repeats)
+        frame[0, 0] = *divmod(number, 256), 0
+        self.sent = number
+        return True, frame
+
+    def release(self):
+        self.handles -= 1
+
+
+def number_of(frame):
+    return int(frame[0, 0, :2] @ np.array([256, 1]))
+
+
+def plug_in(monkeypatch, folder, names=("Stand-in",)):
+    """Every camera number opens the device that this returns, and the system lists `names`. Files open as ever."""
+    device, real = Device(), cv2.VideoCapture
+    monkeypatch.setattr(
+        cv2, "VideoCapture", lambda what, *rest: device.open() if isinstance(what, int) else real(what, *rest)
+    )
+    monkeypatch.setattr(cameras, "LINUX_DEVICES", folder / "devices")
+    monkeypatch.setattr(cameras, "NUMBERED_CAMERAS", len(names))
+    for number in range(2 * len(names)):
+        (entry := folder / "devices" / f"video{number}").mkdir(parents=True)
+        (entry / "name").write_text(f"{names[number // 2]}\n")
+        (entry / "index").write_text(f"{number % 2}\n")
+    return device
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
