@@ -26,6 +26,7 @@ from lisa_studio.formats.video import VideoWriter, read_frames
 from lisa_studio.gui.app import forget_opencv_qt
 from lisa_studio.gui.live.workspace import LiveWorkspace
 from lisa_studio.gui.requests import RunLive
+from lisa_studio.jobs.live.enrolment import Enrolment
 from lisa_studio.jobs.live.sample_clip import swayed
 
 MIN_SIZE = 48
@@ -159,6 +160,25 @@ def clips(shared: Shared) -> None:
         on_face = [ious(head, [each.box for each in boxes])[0] >= SAME_FACE_IOU for boxes in found]
         hits, clean = sum(each.any() for each in on_face), sum(len(each) == each.any() for each in on_face)
         rows.append({"clip": name, "frames": len(on_face), "face found": hits, "nothing else found": clean})
+    print(markdown(rows))
+
+
+@app.command()
+def names(shared: Shared) -> None:
+    """Enrols the person of one clip from its first half, then names the rest of it, and strangers."""
+    detector, rows = Detector.load("face"), []
+    videos = {name: list(read_frames(shared / "data" / "video" / name)) for name in HEADS}
+    scenes = [read_image(path) for path in sorted(SAMPLE_DATA.glob("scenes/*.jpg"))]
+    for (name, frames), other in zip(videos.items(), reversed(videos.values()), strict=True):
+        enrolment, half = Enrolment("enrolled", "face", name), len(frames) // 2
+        for number, frame in enumerate(frames[:half]):
+            enrolment.watch(frame, detector.detect(frame), number / 30)
+        taught, row = enrolment.taught_to(detector), {"enrolled from": name}
+        tests = {"its second half": (frames[half:], 1), "the other clip": (other, 1), "the sample": (scenes, None)}
+        for test, (images, best) in tests.items():
+            answers = [found.attributes["identity"] for image in images for found in taught.detect(image)[:best]]
+            row[f"named in {test}"] = f"{answers.count('enrolled')} of {len(answers)}"
+        rows.append(row)
     print(markdown(rows))
 
 

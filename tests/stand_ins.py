@@ -1,5 +1,6 @@
 """A camera with the faults of real ones, in OpenCV's place."""
 
+import json
 import threading
 import time
 
@@ -80,3 +81,16 @@ def wait_until(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.002)
+
+
+def portraits(person):
+    """The sample's faces of one person, each in the middle of a frame of its own, 96 px high."""
+    labels, frames = json.loads((SAMPLE_DATA / "labels.json").read_text()), []
+    names = {image["id"]: image["file_name"] for image in labels["images"]}
+    for label in labels["annotations"]:
+        if label["attributes"]["identity"] == f"person {person:02}":
+            x, y, _, size = label["bbox"]
+            placing = np.array([[1, 0, size / 4 - x], [0, 1, size / 4 - y]]) * 96 / size
+            face = cv2.warpAffine(read_image(SAMPLE_DATA / names[label["image_id"]]), placing, (144, 144))
+            frames.append(cv2.cvtColor(np.pad(face, 48, constant_values=128), cv2.COLOR_GRAY2BGR))
+    return frames

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from lisa_studio.detector import Detection
+from lisa_studio.jobs.recognition.wording import short
 
 GREEN = "#00b283"  # the window's colour for a detection
 WHITE = "#ffffff"
@@ -24,9 +25,8 @@ def draw_detections(image: np.ndarray, detections: Iterable[Detection]) -> np.nd
     return drawing.pixels
 
 
-def caption_of(found: Detection, class_name: str = "", *, attributes: bool = True, score: bool = True) -> str:
-    values = [f"{value:.3g}" if isinstance(value, float) else str(value) for value in found.attributes.values()]
-    return "  ".join(filter(None, [class_name, *(values if attributes else ()), f"{found.score:.1f}" if score else ""]))
+def caption_of(found: Detection, class_name: str = "", *, score: bool = True) -> str:
+    return "  ".join(filter(None, [class_name, short(found.attributes), f"{found.score:.1f}" if score else ""]))
 
 
 class Drawing:

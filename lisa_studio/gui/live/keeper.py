@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from lisa_studio.errors import UserError
 from lisa_studio.gui.live.player import Player
 from lisa_studio.gui.session import Session
+from lisa_studio.gui.widgets.saving import ask_save_path
 from lisa_studio.gui.widgets.text import confirm, counted
 from lisa_studio.jobs.live.analysis import Analysis
 from lisa_studio.jobs.live.capture import capture, capture_background
@@ -115,13 +116,9 @@ class Keeper(QObject):
 
     def _ask_video_path(self) -> Path | None:
         folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.MoviesLocation)
-        dialog = QFileDialog(self._parent, "Record the annotated video", folder, "Videos (*.mp4 *.avi)")
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("mp4")
-        dialog.selectFile(f"live-{datetime.now():%Y%m%d-%H%M%S}.mp4")
-        path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
-        dialog.deleteLater()
-        return path
+        return ask_save_path(
+            self._parent, "Record the annotated video", Path(folder, f"live-{datetime.now():%Y%m%d-%H%M%S}.mp4")
+        )
 
     def _record(self, path: Path, source: Source) -> None:
         session = self._session

@@ -1,5 +1,6 @@
 """The choice of what watches: one detector or every class's, and what stands beside it."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -9,6 +10,7 @@ from lisa_studio.gui.live.source_picker import choice
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.widgets.controls import column
 from lisa_studio.gui.widgets.text import plain_label
+from lisa_studio.jobs.live.enrolment import Enrolment
 from lisa_studio.jobs.live.models import NO_ALIGNMENT, ModelChoice, Panes, load_panes
 from lisa_studio.project import Change, Run, Topic
 
@@ -17,7 +19,7 @@ _CURRENT, _EVERY_CLASS, _NOTHING, _ASK = "The current run", "Every class", "Noth
 
 
 class ModelPicker(QWidget):
-    """Until the user chooses, it is the current run or, with none, the bundled model."""
+    """Until the user chooses, it is the current run. With none it is the bundled model, if the class is faces."""
 
     changed = Signal()  # `panes` or `loading`
 
@@ -25,6 +27,8 @@ class ModelPicker(QWidget):
         super().__init__()
         self.panes: Panes = ((),)
         self.loading = False
+        self.enrolments: tuple[Enrolment, ...] = ()
+        self._learned = self.enrolments
         self._session = session
         self._files: dict[str, ModelChoice] = {_FACE.title: _FACE}
         self._key: str | None = None
@@ -34,7 +38,8 @@ class ModelPicker(QWidget):
         self.setLayout(column(labels[0], self.models, labels[1], self.rivals, spacing=3))
         self.models.activated.connect(self._pick)
         self.rivals.activated.connect(self.refresh)
-        session.run_changed.connect(self.refresh)
+        session.run_changed.connect(self._follow_run)
+        session.class_changed.connect(self._follow_class)
         session.detector_changed.connect(self.refresh)
         session.project_changed.connect(self.refresh)
         session.edited.connect(self._follow_edit)
@@ -46,18 +51,29 @@ class ModelPicker(QWidget):
             self._files.setdefault(self._key, ModelChoice(model, Path(model).name))
         self.refresh()
 
+    def set_enrolments(self, enrolments: tuple[Enrolment, ...]) -> None:
+        """They outlive a change of model, and touch no file."""
+        self.enrolments = enrolments
+        self.refresh()
+
     def refresh(self) -> None:
         """List what there is now, and load what is chosen if that has changed."""
         runs = self._finished_runs()
         models, rivals = self._models_among(runs), self._rivals_among(runs)
         titles = {key: self._files[key].title if key in self._files else key for key in (*models, _ASK)}
-        chosen = models[_fill(self.models, titles, self._key)]
+        chosen = models[_fill(self.models, titles, self._key if self._key in models else self._usual_key())]
         rival = rivals[_fill(self.rivals, {key: each[0] for key, each in rivals.items()}, self.rivals.currentData())][1]
         stamps = [run.model_path.stat().st_mtime_ns for run in runs]  # a run can be trained further
-        if (wanted := (chosen, rival, stamps)) != self._wanted:
+        if (wanted := (chosen, rival, self.enrolments, stamps)) != self._wanted:
             self._wanted, self.loading = wanted, True
-            self._session.tasks.start(lambda _: load_panes(chosen, rival), self._take, key=self, on_error=self._fail)
+            load = partial(load_panes, chosen, rival, self.enrolments)
+            self._session.tasks.start(lambda _: load(), self._take, key=self, on_error=self._fail)
             self.changed.emit()
+
+    def _usual_key(self) -> str:
+        if self._session.run:
+            return _CURRENT
+        return _FACE.title if (self._session.class_name or "face").casefold() == "face" else _NOTHING
 
     def _finished_runs(self) -> list[Run]:
         runs = self._session.project.runs.all() if self._session.has_project else []
@@ -86,18 +102,33 @@ class ModelPicker(QWidget):
             return self.select(name)
         self.refresh()
 
+    def _follow_run(self) -> None:
+        """A run that has just finished, or was just chosen, is what the user wants to see."""
+        if self._session.run and self._key != _EVERY_CLASS:
+            self._key = None
+        self.refresh()
+
+    def _follow_class(self) -> None:
+        if self._key == _FACE.title:
+            self._key = None
+        self.refresh()
+
     def _follow_edit(self, change: Change) -> None:
         if change.topics & (Topic.RUNS | Topic.CLASSES):
             self.refresh()
 
     def _take(self, panes: Panes) -> None:
-        self.panes, self.loading = panes, False
+        self.panes, self.loading, self._learned = panes, False, self.enrolments
         self.changed.emit()
 
     def _fail(self, message: str) -> None:
         self._session.fail(message)
-        self._key = _NOTHING
-        self.rivals.setCurrentIndex(0)
+        if self.enrolments != self._learned:  # take back one thing at a time, the likeliest cause first
+            self.enrolments = self._learned
+        elif self.rivals.currentIndex():
+            self.rivals.setCurrentIndex(0)
+        else:
+            self._key = _NOTHING
         self.refresh()
 
 

@@ -42,6 +42,7 @@ class Player(QObject):
         self._ending: list[Pipeline] = []
         self._watch = QTimer(self, interval=_WATCH_MS)
         self._watch.timeout.connect(self._check_source)
+        self.changed.connect(self._update_still)
         self._analysed.connect(self._take_result, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -72,14 +73,11 @@ class Player(QObject):
     def set_frozen(self, frozen: bool) -> None:
         if self.pipeline and self.shown and frozen != self.frozen:
             self.pipeline.paused = frozen
-            self._tasks.cancel(self)
             self.changed.emit()
 
     def set_options(self, options: Options) -> None:
         self.options = options
-        if self.shown and not self.moving:
-            frame = self.shown.analysis.frame
-            self._tasks.start(lambda _: _shown(Analyser()(frame, options)), self._show, key=self)
+        self._update_still()
 
     def shut_down(self) -> None:
         self.stop()
@@ -91,8 +89,16 @@ class Player(QObject):
         results.put(_shown(analyser(frame, self.options)))
         self._analysed.emit()
 
+    def _update_still(self) -> None:
+        """While no new frame will come, the one on show must follow the options."""
+        options = self.options
+        if self.shown and self.shown.analysis.options is not options and (self.stalled or not self.moving):
+            frame = self.shown.analysis.frame
+            self._tasks.start(lambda _: _shown(Analyser()(frame, options)), self._show, key=self)
+
     def _take_result(self) -> None:
         if (shown := self._results.take(0)) and self.moving:
+            self._tasks.cancel(self)
             is_first = self.shown is None
             self._show(shown)
             if is_first:

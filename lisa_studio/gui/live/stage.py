@@ -3,25 +3,29 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt, Signal
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
-from lisa_studio.engine.boxes import Box
+from lisa_studio.engine.boxes import Box, ious
 from lisa_studio.gui import theme
 from lisa_studio.gui.live.player import Player
 from lisa_studio.gui.live.view import LiveView
 from lisa_studio.gui.requests import InspectThis
 from lisa_studio.gui.session import Session
+from lisa_studio.gui.theme import Meaning
 from lisa_studio.gui.widgets.controls import button, column, panel, row
 from lisa_studio.gui.widgets.empty_state import EmptyState
 from lisa_studio.gui.widgets.overlay import Overlay
 from lisa_studio.gui.widgets.text import plain_label
-from lisa_studio.jobs.live.analysis import Mark
+from lisa_studio.jobs.live.analysis import Mark, mirrored
+from lisa_studio.jobs.live.smoothing import SAME_OBJECT_IOU
 from lisa_studio.jobs.live.work import USUAL_SHARE
 
 
 class Stage(QWidget):
     """A click freezes the picture; a click on a still one inspects what is there."""
+
+    enrolment_requested = Signal(Mark)
 
     def __init__(self, session: Session, player: Player, retry: Callable[[], object]) -> None:
         super().__init__()
@@ -43,9 +47,17 @@ class Stage(QWidget):
 
     def say(self, text: str, *, is_trouble: bool = False) -> None:
         self.notice.setText(text)
-        self.notice.setProperty("role", "warning" if is_trouble else "muted")
-        self.notice.style().polish(self.notice)
+        if self.notice.property("role") != (role := "warning" if is_trouble else "muted"):
+            self.notice.setProperty("role", role)
+            self.notice.style().polish(self.notice)
         self.retry.setVisible(is_trouble)
+
+    def single_out(self, box: Box, name: str) -> None:
+        """Mark a box of the frame on show, until the next frame."""
+        if shown := self._player.shown:
+            view, box = self.views[0], mirrored(box, shown.picture.width) if shown.analysis.options.mirror else box
+            others = [each for each in view.overlays if ious(each.box, box)[0, 0] < SAME_OBJECT_IOU]
+            view.set_overlays([*others, Overlay(box, Meaning.TRUTH, name)])
 
     def fit(self) -> None:
         for view in self.views:
@@ -69,6 +81,9 @@ class Stage(QWidget):
             menu = QMenu(self)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             menu.addAction(theme.icon("magnify-scan"), "Inspect this", lambda: self._session.request(request))
+            menu.addAction(
+                theme.icon("account-plus-outline"), "Enrol this…", lambda: self.enrolment_requested.emit(overlay.data)
+            )
             menu.popup(position)
 
     def _request_for(self, overlay: Overlay | None) -> InspectThis | None:

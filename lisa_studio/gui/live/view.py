@@ -5,7 +5,7 @@ import time
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from lisa_studio.gui.inspect.drawing import START, draw_arrows, draw_dots, draw_frame, mapped
+from lisa_studio.gui.inspect.drawing import START, draw_arrows, draw_dots, draw_frame, faded, mapped
 from lisa_studio.gui.theme import Meaning
 from lisa_studio.gui.widgets.image_view import ImageView
 from lisa_studio.gui.widgets.overlay import Overlay, paint_caption, paint_overlays
@@ -14,7 +14,7 @@ from lisa_studio.jobs.live.analysis import Mark, Pane
 from lisa_studio.jobs.live.work import Work
 
 _ARROW_HEAD = 6  # px
-_DOT = 3
+_DOT = 2
 _VEIL = QColor(0, 0, 0, 90)  # over the frame, so that the work stands out
 
 
@@ -49,7 +49,7 @@ class LiveView(ImageView):
 
     def _paint_work(self, painter: QPainter, work: Work) -> None:
         to_view, pen = self.to_view, QPen(Meaning.ALIGNMENT.colour.lighter(115), 1.5)
-        draw_dots(painter, mapped(work.dots, to_view), Meaning.REJECTED.colour, _DOT)
+        draw_dots(painter, mapped(work.dots, to_view), faded(Meaning.REJECTED.value, 0.8), _DOT)
         for window in work.windows.tolist():
             draw_frame(painter, to_view.mapRect(QRectF(*window)), START, 1, Qt.PenStyle.DashLine)
         draw_arrows(painter, mapped(work.tails, to_view), mapped(work.tips, to_view), pen, _ARROW_HEAD)

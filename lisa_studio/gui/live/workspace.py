@@ -5,19 +5,20 @@ from typing import ClassVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QScrollArea, QToolBar
+from PySide6.QtWidgets import QToolBar
 
 from lisa_studio.gui import theme
 from lisa_studio.gui.live.keeper import BURST_FRAMES, Keeper
 from lisa_studio.gui.live.meters import Meters
 from lisa_studio.gui.live.model_picker import ModelPicker
+from lisa_studio.gui.live.name_panel import NamePanel
 from lisa_studio.gui.live.option_panel import OptionPanel
 from lisa_studio.gui.live.player import Player
 from lisa_studio.gui.live.source_picker import SourcePicker
 from lisa_studio.gui.live.stage import Stage
 from lisa_studio.gui.requests import Request, RunLive
 from lisa_studio.gui.session import Session
-from lisa_studio.gui.widgets.controls import STRETCH, column, panel, row
+from lisa_studio.gui.widgets.controls import column, row, scrolling
 from lisa_studio.gui.widgets.text import as_html
 from lisa_studio.gui.workspace import Workspace
 from lisa_studio.jobs.live.cameras import Camera
@@ -36,6 +37,7 @@ class LiveWorkspace(Workspace):
         self.keeper = keeper = Keeper(session, player, self)
         self.sources, self.models, self.panel = SourcePicker(session), ModelPicker(session), OptionPanel()
         self.stage, self.meters = Stage(session, player, self.start), Meters(player)
+        self.names = NamePanel(session, player, self.models)
         self._was_camera = False
 
         self.bar = QToolBar(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -47,24 +49,26 @@ class LiveWorkspace(Workspace):
         self.capture = self._tool("Capture", keeper.capture, "C", "camera-outline")
         self.burst = self._tool("Burst", keeper.toggle_burst, "B", "camera-burst")
         self.background = self._tool("Nothing here", keeper.capture_background, "N", "image-off-outline")
+        self.enrol = self._tool("Enrol…", self.names.enrol, "E", "account-plus-outline")
         self.bar.addSeparator()
         self.record = self._tool("Record", keeper.toggle_recording, "R", "record-circle-outline")
-        for action in (self.freeze, self.burst, self.record):
+        for action in (self.freeze, self.burst, self.enrol, self.record):
             action.setCheckable(True)
         self.add_action("Mirror", self.panel.overlays["mirror"].toggle, "M")
         self.add_action("Show the work", self.panel.overlays["work"].toggle, "W")
         self.add_action("Fit the picture", self.stage.fit, "Ctrl+F")
 
-        side = QScrollArea(widgetResizable=True)
-        side.setWidget(panel(column(self.models, self.panel, STRETCH, margin=6, spacing=10)))
+        side = scrolling(self.models, self.panel, self.names)
         side.setFixedWidth(max(_SIDE_LETTERS * self.fontMetrics().averageCharWidth(), side.sizeHint().width()))
         side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setLayout(column(self.bar, row(column(self.stage, self.meters, spacing=2), side), margin=6))
+        self.setLayout(column(self.bar, row(column(self.stage, self.meters, spacing=2), side, spacing=10), margin=6))
 
         self.sources.picked.connect(self.start)
         self.models.changed.connect(self._follow_models)
         self.panel.changed.connect(lambda: player.set_options(self.panel.options))
         self.stage.views[0].painted.connect(self.meters.count_frame)
+        self.stage.enrolment_requested.connect(self.names.enrol)
+        self.names.changed.connect(self._follow_enrolment)
         for changed in (player.changed, keeper.changed, session.class_changed):
             changed.connect(self._show_state)
 
@@ -102,6 +106,11 @@ class LiveWorkspace(Workspace):
         self.panel.set_panes(self.models.panes)
         self._show_state()
 
+    def _follow_enrolment(self) -> None:
+        self._show_state()
+        if (enrolment := self.names.gathering) and enrolment.box:
+            self.stage.single_out(enrolment.box, enrolment.name)
+
     def _show_state(self) -> None:
         self._show_actions()
         if self.player.shown:
@@ -119,6 +128,8 @@ class LiveWorkspace(Workspace):
         for action, checked in toggles.items():
             action.setEnabled(bool(player.pipeline and player.shown))
             action.setChecked(bool(checked))
+        self.enrol.setEnabled(self.freeze.isEnabled() and bool(self.models.panes[0]))
+        self.enrol.setChecked(bool(self.names.gathering))
         self.capture.setEnabled(bool(player.shown) and not self.models.loading)
         self.background.setEnabled(self.capture.isEnabled() and bool(keeper.background_classes))
         absent = " and no ".join(keeper.background_classes) or "object"
@@ -133,12 +144,16 @@ class LiveWorkspace(Workspace):
             say(player.failure, is_trouble=True)
         elif player.stalled:
             say(f"{frame.source.name} sends no new picture. Check its lens cover and its cable.", is_trouble=True)
+        elif enrolment := self.names.gathering:
+            say(f"Enrolling {enrolment.name}: {enrolment.done:.0%}. Turn a little from side to side.")
         elif self.models.loading:
             say("Preparing the detector. The first time takes longer, because it compiles the engine.")
         elif burst := self.keeper.burst:
             say(f"Capturing: {burst.taken} of {BURST_FRAMES}. Move the object a little.")
         elif not player.moving:
             say(f"{'Frozen' if player.frozen else 'Stopped'}. Click a box, or any place, to inspect it.")
+        elif not (self.models.panes[0] or self.session.run or self.keeper.recorder) and self.session.class_name:
+            say(f"There is no detector for {self.session.class_name} yet. Capture some frames, label them, and train.")
         else:
             stored = "Recording." if self.keeper.recorder else "Nothing is stored unless you capture or record."
             say(f"{frame.source.name}, {picture.width} x {picture.height}. {stored}")

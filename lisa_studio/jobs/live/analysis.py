@@ -83,7 +83,7 @@ class Analyser:
             for each in shown if options.boxes else ():
                 box = mirrored(each.box, frame.shot.pixels.shape[1]) if options.mirror else each.box
                 name = watcher.class_name if len(watchers) > 1 else ""
-                caption = caption_of(each, name, attributes=options.attributes, score=options.scores)
+                caption = caption_of(each, name, score=options.scores)
                 pane.marks.append(Mark(box, caption, watcher, each))
         return pane
 
@@ -92,7 +92,12 @@ class Analyser:
         least = min(options.min_size or model.min_size, most or np.inf)
         with self._timing("detect"):
             image, threshold = detector.prepare(pixels), model.threshold + options.strictness
-            found = detector.detect(image, least, most, threshold=threshold, speed=speed, cost=pane.cost)
+            found = detector.detect(
+                image, least, most, threshold=threshold, speed=speed, cost=pane.cost, recognize=False
+            )
+        if options.attributes and model.recognizers:
+            with self._timing("recognize"):
+                found = detector.recognize(image, found)
         if options.work:
             with self._timing("draw"):
                 work = work_of(detector, image, found, model.grid.levels(image.width, image.height, least, most), speed)

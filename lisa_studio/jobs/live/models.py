@@ -1,13 +1,16 @@
 """The detectors that watch a source, and how they are laid out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from lisa_studio.bundled import SAMPLE_DATA
-from lisa_studio.detector import EVERY_BOX, Detector
+from lisa_studio.detector import Detector
+from lisa_studio.engine.boxes import Box
 from lisa_studio.formats.images import read_image
 from lisa_studio.jobs.inspection.subject import without_alignment
+from lisa_studio.jobs.live.enrolment import Enrolment
 
 NO_ALIGNMENT = "no alignment"
 
@@ -31,18 +34,31 @@ class ModelChoice(NamedTuple):
     colour: str = ""
 
 
-def load_panes(chosen: list[ModelChoice], rival: ModelChoice | str | None = None) -> Panes:
-    """Slow, for it may have to compile the kernels. `rival` is another model, or `NO_ALIGNMENT`."""
-    first = tuple(map(_load, chosen))
+def load_panes(
+    chosen: list[ModelChoice], rival: ModelChoice | str | None = None, enrolments: Sequence[Enrolment] = ()
+) -> Panes:
+    """`rival` is another model, or `NO_ALIGNMENT`. Each model learns the names of its class. Slow."""
+    first = tuple(_load(choice, enrolments) for choice in chosen)
     if isinstance(rival, ModelChoice):
-        return first, (_load(rival),)
+        return first, (_load(rival, enrolments),)
     if rival == NO_ALIGNMENT and first:
         unaligned = (replace(each, detector=without_alignment(each.detector), title="No alignment") for each in first)
         return first, tuple(unaligned)
     return (first,)
 
 
-def _load(choice: ModelChoice) -> Watcher:
+def _load(choice: ModelChoice, enrolments: Sequence[Enrolment]) -> Watcher:
     detector = Detector.load(choice.model)
-    detector.detect(read_image(SAMPLE_DATA / "scenes" / "01.jpg"), threshold=EVERY_BOX, threads=1)
-    return Watcher(detector, choice.title, choice.class_name or detector.model.class_name, choice.colour)
+    class_name = choice.class_name or detector.model.class_name
+    for enrolment in enrolments:
+        if enrolment.class_name == class_name:
+            detector = enrolment.taught_to(detector)
+    _use_each_kernel(detector)
+    return Watcher(detector, choice.title, class_name, choice.colour)
+
+
+def _use_each_kernel(detector: Detector) -> None:
+    """Compiling here lets the picture run meanwhile."""
+    scene = read_image(SAMPLE_DATA / "scenes" / "01.jpg")
+    detector.detect(scene, threads=1, recognize=False)
+    detector.recognize(scene, [Box(0, 0, detector.model.cascade.window.width, detector.model.cascade.window.height)])

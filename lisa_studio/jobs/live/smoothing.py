@@ -8,6 +8,7 @@ import numpy as np
 
 from lisa_studio.detector import Detection
 from lisa_studio.engine.boxes import Box, ious
+from lisa_studio.engine.recognition.examples import Value
 
 SAME_OBJECT_IOU = 0.3
 SETTLING_SECONDS = 0.2  # the time constant of a box that stands still
@@ -20,19 +21,19 @@ VOTES = 9  # frames that vote on a category
 class _Track:
     shown: Detection
     seen: float
-    answers: deque[dict[str, str | float]] = field(default_factory=lambda: deque(maxlen=VOTES))
+    answers: deque[dict[str, Value]] = field(default_factory=lambda: deque(maxlen=VOTES))
 
     def follow(self, found: Detection, now: float) -> None:
         old, new = np.array(self.shown.box), np.array(found.box)
         settled = 1 - math.exp((self.seen - now) / SETTLING_SECONDS)
         share = min(1, settled + (abs(new - old).max() / (FAST_MOVE * found.box.h)) ** 2)
         self.answers.append(found.attributes)
-        attributes = {name: self._vote(name) if isinstance(v, str) else v for name, v in found.attributes.items()}
+        attributes = {name: v if isinstance(v, float) else self._vote(name) for name, v in found.attributes.items()}
         score = self.shown.score + settled * (found.score - self.shown.score)
         box = Box(*(old + share * (new - old)).tolist())
         self.shown, self.seen = replace(found, box=box, score=score, attributes=attributes), now
 
-    def _vote(self, name: str) -> str | float:
+    def _vote(self, name: str) -> Value:
         """A tie goes to the newer answer."""
         return Counter(each[name] for each in reversed(self.answers) if name in each).most_common(1)[0][0]
 

@@ -106,10 +106,10 @@ class Stream:
 
 def source_named(text: str) -> Source | None:
     """A camera's number or device, an address, a path, "sample" or "camera", which is None if there is no camera."""
-    path = Path(text).expanduser()
+    path = Path(text)
     if "://" in text:
         return Stream.at(text)
-    if path.is_dir():
+    if text and path.is_dir():
         return Folder(path.resolve())
     if is_image(path):
         raise UserError(f"{text} is one image. Give its folder, a video or a camera's number.")
@@ -122,6 +122,4 @@ def source_named(text: str) -> Source | None:
         return next(iter(list_cameras()), None)
     if text == SAMPLE:
         return SampleClip()
-    raise UserError(
-        f"{text} does not exist. Give a camera's number, a video, a folder of images or a stream's address."
-    )
+    raise UserError(f'"{text}" does not exist. Give the number of a camera, a video, a folder or a stream.')

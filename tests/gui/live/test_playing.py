@@ -97,6 +97,14 @@ def test_the_window_lives_while_the_camera_is_slow_blocks_or_repeats(live, devic
         device.reads.set()
 
 
+def test_a_picture_that_never_changes_still_follows_the_options(running, device, until, monkeypatch):
+    monkeypatch.setattr("lisa_studio.gui.live.player.STALL_SECONDS", 0.3)
+    device.repeats = True
+    until(lambda: running.player.pipeline.silent_for > 0.1)
+    click(running.panel.overlays["boxes"])
+    until(lambda: not running.stage.views[0].overlays)
+
+
 def test_with_no_camera_the_sample_clip_is_offered(window, monkeypatch, tmp_path, until):
     plug_in(monkeypatch, tmp_path, ())
     window.session.request(RunLive("face", "camera"))
@@ -153,8 +161,8 @@ def test_a_click_beside_the_boxes_inspects_that_place_unmirrored(running, window
 
 
 def test_side_by_side_shows_the_work_and_the_cost_of_both(running, press, until):
-    choose(running.models.rivals, "Alignment switched off")
     press("W")
+    choose(running.models.rivals, "Alignment switched off")
     until(lambda: list(running.meters.features.curves) == ["left", "right"])
     left, right = running.stage.views
     assert right.isVisible()
@@ -173,7 +181,8 @@ def test_a_new_run_takes_over_and_every_class_can_watch_at_once(window, device, 
     def shown():
         return {overlay.data.watcher.title for overlay in live.stage.views[0].overlays}
 
-    live = window.go("live")
+    window.session.request(RunLive("face"))
+    live = window.current
     click(live.stage.empty.button)
     until(lambda: shown() == {"Bundled face model"})
     finish_run("face")

@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QFileDialog
 
 from lisa_studio.formats.video import read_frames
 from lisa_studio.gui.live.keeper import BURST_FRAMES
-from tests.gui.hands import click, type_into, will_answer
+from tests.gui.hands import click, will_answer, will_save
 
 
 @pytest.fixture
@@ -17,10 +16,6 @@ def live(window, device, project, settle):
 
 def captured(project):
     return [image for image in project.images.all() if image.group]
-
-
-def will_save_as(path):
-    QTimer.singleShot(0, lambda: type_into(QApplication.activeModalWidget().findChild(QLineEdit), path))
 
 
 def test_watching_stores_nothing(running, project, device, until):
@@ -45,7 +40,16 @@ def test_capture_burst_and_nothing_here(running, project, press, settle, until, 
     assert [image.complete for image in captured(project)] == [set(), {"face"}]
 
 
-def test_the_first_capture_offers_to_make_a_project(window, device, press, until, monkeypatch, tmp_path):
+def test_before_a_class_has_a_run_backgrounds_are_its_own_and_not_the_face_models(running, project, press, settle):
+    running.session.set_class(project.classes.add("mug").name)
+    settle()
+    assert "no detector for mug" in running.stage.notice.text()
+    press("N")
+    settle()
+    assert [image.complete for image in captured(project)] == [{"mug"}]
+
+
+def test_the_first_capture_offers_to_make_a_project(window, device, until, monkeypatch, tmp_path):
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "new"))
     live = window.go("live")
     click(live.stage.empty.button)
@@ -61,8 +65,8 @@ def test_the_first_capture_offers_to_make_a_project(window, device, press, until
 
 
 @pytest.mark.parametrize("end", ["key", "unplug", "close"])
-def test_a_recording_is_whole_however_it_ends(running, window, device, press, until, tmp_path, end):
-    will_save_as(tmp_path / "take")
+def test_a_recording_is_whole_however_it_ends(running, window, device, press, until, tmp_path, monkeypatch, end):
+    will_save(monkeypatch, tmp_path / "take.mp4")
     click(running.bar.widgetForAction(running.record))
     assert "Recording" in running.stage.notice.text()
     until(lambda: list(tmp_path.glob(".partial-*")))
@@ -71,8 +75,8 @@ def test_a_recording_is_whole_however_it_ends(running, window, device, press, un
     assert np.ptp(next(read_frames(tmp_path / "take.mp4")), axis=2).max() > 50
 
 
-def test_a_recording_that_cannot_be_written_says_so_at_once(running, until, messages, tmp_path):
-    will_save_as(tmp_path / "take.gif")
+def test_a_recording_that_cannot_be_written_says_so_at_once(running, until, messages, tmp_path, monkeypatch):
+    will_save(monkeypatch, tmp_path / "take.gif.mp4")
     click(running.bar.widgetForAction(running.record))
     assert "End the name with" in messages()[0]
     assert not running.record.isChecked()

@@ -20,7 +20,7 @@ def device(monkeypatch, tmp_path):
 
 @pytest.fixture
 def start():
-    """Starts a pipeline, and returns it with the list of the frames that it works on. No thread may outlive the test."""
+    """Starts a pipeline, and returns it with the list of the frames that it works on. No thread may outlive it."""
     threads, pipelines = set(threading.enumerate()), []
 
     def start(source, work=lambda frame: None):

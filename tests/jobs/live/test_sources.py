@@ -8,6 +8,7 @@ from itertools import islice
 
 import cv2
 import numpy as np
+import psutil
 import pytest
 
 from lisa_studio.errors import UserError
@@ -81,6 +82,14 @@ def test_a_video_plays_in_order_at_its_own_rate_and_again(clip, start):
     pipeline, _ = start(VideoFile(clip))
     wait_until(lambda: pipeline.frames_read > 20)
     assert time.perf_counter() - began >= 20 / 100
+
+
+def test_a_stopped_video_is_closed(clip, start):
+    pipeline, frames = start(VideoFile(clip))
+    wait_until(lambda: frames)
+    pipeline.stop()
+    pipeline.join()
+    assert str(clip) not in [file.path for file in psutil.Process().open_files()]
 
 
 def test_a_damaged_video_is_named(tmp_path, start, capfd):

@@ -1,0 +1,67 @@
+"""Learning a name from a few seconds of video."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lisa_studio.detector import Detection, Detector
+from lisa_studio.engine.boxes import Box, ious
+from lisa_studio.engine.recognition.examples import UNKNOWN
+from lisa_studio.errors import UserError
+from lisa_studio.formats.labels import clean_name
+from lisa_studio.jobs.live.smoothing import SAME_OBJECT_IOU
+from lisa_studio.jobs.recognition.people import enrol
+
+SECONDS = 4.0
+VIEW_GAP = 0.15  # seconds
+FEWEST_VIEWS = 5
+MARGIN = 1.0  # in sizes: how much of the frame is kept around each box, for alignment to move in
+USUAL_ATTRIBUTE = "identity"
+
+
+@dataclass(eq=False)
+class Enrolment:
+    """Views of one object. It is followed from `box` on, so that nothing else in the picture gets its name."""
+
+    name: str
+    class_name: str
+    group: str  # the clip: its frames are too much alike to test each other
+    box: Box | None = None  # where it was last seen; at first, None stands for the best detection
+    views: list[tuple[np.ndarray, Box]] = field(default_factory=list)
+    _began: float | None = None
+    _last_view: float = -np.inf
+    done: float = 0  # the share of its time that has passed
+
+    def __post_init__(self) -> None:
+        self.name = clean_name(self.name)
+        if self.name.lower() in ("", UNKNOWN):
+            raise UserError(f"Give a name, other than {UNKNOWN!r}.")
+
+    def watch(self, pixels: np.ndarray, found: list[Detection], now: float) -> None:
+        """`found` come best first, and `now` is in seconds."""
+        self._began = now if self._began is None else self._began
+        self.done = min(1, (now - self._began) / SECONDS)
+        overlaps = ious(self.box or [each.box for each in found[:1]], [each.box for each in found]).ravel()
+        if overlaps.max(initial=0) >= SAME_OBJECT_IOU:
+            self.box = found[overlaps.argmax()].box
+            if now - self._last_view >= VIEW_GAP:
+                self._last_view = now
+                self.views.append(_cut_out(pixels, self.box))
+
+    def require_views(self) -> None:
+        if len(self.views) < FEWEST_VIEWS:
+            raise UserError(
+                f"{self.name} was found too seldom to be enrolled. Keep the {self.class_name} in view, and try again."
+            )
+
+    def taught_to(self, detector: Detector) -> Detector:
+        """A copy that knows the name, as one more of its categories if it has any."""
+        attributes = (each.attributes[0] for each in detector.model.recognizers if each.examples.categories)
+        return enrol(detector, self.name, self.views, group=self.group, attribute=next(attributes, USUAL_ATTRIBUTE))
+
+
+def _cut_out(pixels: np.ndarray, box: Box) -> tuple[np.ndarray, Box]:
+    margin = MARGIN * max(box.w, box.h)
+    left, top = max(0, int(box.x - margin)), max(0, int(box.y - margin))
+    part = pixels[top : int(box.y + box.h + margin), left : int(box.x + box.w + margin)]
+    return part.copy(), box._replace(x=box.x - left, y=box.y - top)
