@@ -10,7 +10,7 @@ import typer
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 
-from benchmarks.sample_window import sample_window, wait
+from benchmarks.sample_window import sample_window, settle, wait
 from benchmarks.tables import markdown
 from lisa_studio.gui.shell.main_window import MainWindow
 
@@ -52,11 +52,12 @@ def label(window: MainWindow, stopwatch: Stopwatch, doing: str) -> None:
 def main(seconds: Annotated[float, typer.Option(help="When to press Stop and keep.")] = 600) -> None:
     stopwatch = Stopwatch()
     with sample_window(1440, 900) as window:
-        wait(TURN_SECONDS)
+        stopwatch.watch("starting, with no training", window.preload, TURN_SECONDS)
+        settle(window)
         label(window, stopwatch, "labelling, with no training")
-        stopwatch.watch("pressing Train for the first time", window.top_bar.train_button.click, TURN_SECONDS)
+        stopwatch.watch("building Train, at its first visit", window.top_bar.train_button.click, TURN_SECONDS)
         train, stop_at = window.current, time.perf_counter() + seconds
-        stopwatch.watch("the first visit to Samples", lambda: window.go("samples"), TURN_SECONDS)
+        stopwatch.watch("building Samples, at its first visit", lambda: window.go("samples"), TURN_SECONDS)
         while train.queue.current:
             label(window, stopwatch, "labelling while it trains")
             stopwatch.watch("watching the curves", lambda: window.go("train"), TURN_SECONDS)

@@ -42,6 +42,7 @@ def run(path: Path | None = None, *, workspace: str | None = None, request: Requ
             window.session.request(request)
         elif workspace:
             window.go(workspace)
+        window.preload()
 
     QTimer.singleShot(0, partial(window.opener.open, path, arrive) if path else arrive)
     QTimer.singleShot(_WARM_UP_DELAY_MS, start_warm_up)

@@ -85,7 +85,7 @@ class Workspace(QWidget):
 
 @dataclass(frozen=True)
 class WorkspaceEntry:
-    """Stands for the class `<Name>Workspace` in `gui/<name>/workspace.py`, which is imported only when needed."""
+    """Stands for the class `<Name>Workspace` in `gui/<name>/workspace.py`, which the first window does not wait for."""
 
     name: str
     icon: str
@@ -100,8 +100,9 @@ class WorkspaceEntry:
         package = f"{__package__}.{self.name}"
         return bool(find_spec(package) and find_spec(f"{package}.workspace"))
 
-    def build(self, session: Session) -> Workspace:
-        return getattr(import_module(f"{__package__}.{self.name}.workspace"), f"{self.title}Workspace")(session)
+    def load(self) -> type[Workspace]:
+        """Slow the first time. Any thread may call it."""
+        return getattr(import_module(f"{__package__}.{self.name}.workspace"), f"{self.title}Workspace")
 
 
 WORKSPACES = (

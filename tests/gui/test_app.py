@@ -41,7 +41,7 @@ def test_an_unseen_platform_can_open_a_window_but_is_no_display(monkeypatch):
     assert not display.has_display()
 
 
-def test_a_folder_opens_in_label_without_waiting_for_the_slow_libraries(photos, tmp_path):
+def test_a_folder_opens_in_label_and_the_slow_libraries_load_afterwards(photos, tmp_path):
     script = f"""
 import pathlib, sys
 from PySide6.QtCore import QSettings, QTimer
@@ -54,10 +54,13 @@ def entered(self):
 
 LabelWorkspace.entered = entered
 QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, {str(tmp_path)!r})
-sys.exit(app.run(pathlib.Path({str(photos)!r})))
+status = app.run(pathlib.Path({str(photos)!r}))
+print("then", "lisa_studio.gui.train.workspace" in sys.modules)
+sys.exit(status)
 """
     environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
     result = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, env=environment, timeout=120
     )
-    assert (result.returncode, result.stdout) == (0, "3 []\n"), result.stderr
+    assert (result.returncode, result.stdout) == (0, "3 []\nthen True\n"), result.stderr
+    assert "thread" not in result.stderr, "a workspace must make no Qt object while it is imported"

@@ -1,5 +1,6 @@
 """The main window: a rail of workspaces, each built at its first visit."""
 
+import gc
 from pathlib import Path
 
 import shiboken6
@@ -19,6 +20,7 @@ from lisa_studio.gui.shell.welcome import Welcome
 from lisa_studio.gui.widgets.controls import column, panel, row
 from lisa_studio.gui.widgets.text import show_message
 from lisa_studio.gui.workspace import WORKSPACES, Workspace
+from lisa_studio.progress import Progress
 
 _FIRST_SIZE = QSize(1440, 900)
 _NOTE_MS = 8000
@@ -65,7 +67,7 @@ class MainWindow(QMainWindow):
         workspace = None
         if entry and (self.session.has_project or not entry.needs_project):
             if entry.name not in self._built:
-                self._built[entry.name] = entry.build(self.session)
+                self._built[entry.name] = entry.load()(self.session)
                 self._pages.addWidget(self._built[entry.name])
             workspace = self._built[entry.name]
         elif entry:
@@ -80,6 +82,16 @@ class MainWindow(QMainWindow):
             if workspace:
                 workspace.entered()
         return workspace
+
+    def preload(self) -> None:
+        """Import the workspaces in the background, or the first visit to one would freeze the window for a second."""
+
+        def load_all(_: Progress) -> None:
+            for entry in self._entries.values():
+                entry.load()
+                gc.freeze()  # walking all that the libraries made would pause every thread at each full collection
+
+        self.session.tasks.start(load_all)
 
     def show_keys(self) -> None:
         everywhere = [*self.rail.actions(), *self.top_bar.actions(), *self.project_menu.actions()]
