@@ -10,7 +10,7 @@ from lisa_studio.engine.detection.cascade import Cascade
 from lisa_studio.engine.recognition.descriptor import DETAIL, SHAPE
 from lisa_studio.engine.recognition.examples import EXAMPLE_ARRAYS, MAX_EXAMPLES, MAX_NUMBER, Examples, Kind, Value
 from lisa_studio.engine.recognition.filters import FILTER_ARRAYS, Filter, FilterName
-from lisa_studio.engine.recognition.neighbours import Neighbours
+from lisa_studio.engine.recognition.neighbours import NEIGHBOUR_ARRAYS, Neighbours
 from lisa_studio.engine.recognition.recognizer import Limits, Recognizer
 from lisa_studio.engine.recognition.sighting import POOL_SIZE, crop_shape
 from lisa_studio.engine.recognition.svm import SVM_ARRAYS, Svms
@@ -51,7 +51,7 @@ def arrays_of(recognizers: Sequence[Recognizer]) -> _Arrays:
         for part, names in (
             (each.examples, EXAMPLE_ARRAYS),
             (each.weighted, FILTER_ARRAYS),
-            (each.refiner, SVM_ARRAYS if each.examples.categories else ("descriptors",)),
+            (each.refiner, SVM_ARRAYS if each.examples.categories else NEIGHBOUR_ARRAYS),
         )
         for name in names
     }
@@ -85,7 +85,7 @@ def _examples(header: RecognizerHeader, arrays: _Arrays, cascade: Cascade) -> Ex
     _require(kinds == ["category"] if header.categories else "category" not in kinds, "attributes")
     _expect(arrays, "readings", np.int8, count, len(cascade) + POOL_SIZE)
     _expect(arrays, "crops", np.uint8, count, *crop)
-    _expect(arrays, "masks", np.bool_, count, SHAPE.shape(crop)[0])
+    _expect(arrays, "masks", np.bool_, count, *crop[1:])
     _expect(arrays, "boxes", np.float64, count, 4)
     _expect(arrays, "groups", np.int64, count)
     _expect(arrays, "values", np.float64, count, len(kinds), most=MAX_NUMBER)
@@ -119,8 +119,11 @@ def _svms(arrays: _Arrays, examples: Examples) -> Svms:
 
 
 def _neighbours(arrays: _Arrays, examples: Examples) -> Neighbours:
-    _expect(arrays, "descriptors", np.uint8, len(examples), *SHAPE.shape(examples.crops.shape))
-    return Neighbours(arrays["descriptors"], examples.masks)
+    cells, bins = SHAPE.shape(examples.crops.shape)
+    framings = max(1, arrays["cells"].size // (len(examples) * cells))
+    _expect(arrays, "descriptors", np.uint8, len(examples), framings, cells, bins)
+    _expect(arrays, "cells", np.bool_, len(examples), framings, cells)
+    return Neighbours(*(arrays[name] for name in NEIGHBOUR_ARRAYS))
 
 
 def _expect(arrays: _Arrays, name: str, dtype: Any, *shape: int, most: float = _MAX_ENTRY) -> None:

@@ -6,17 +6,21 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from lisa_studio.engine.boxes import Box
 from lisa_studio.engine.detection.pyramid import NEUTRAL_CHROMA, warp
 from lisa_studio.engine.kernels import kernel
 from lisa_studio.engine.recognition.sighting import CROP_SPAN
 
+CELL = 5  # pixels of the crop
 ORIENTATIONS = 16  # over the full circle: dark on light is not light on dark
 CHROMA_BINS = 4  # more and less than neutral, of Cr and of Cb
 FULL_CHROMA = 64  # a cell this far from neutral has as much colour as it has edges
 FLATNESS = 0.1  # a cell with this share of the mean cell's gradient counts half
-MASKED_SHARE = 0.5  # a cell is the object's if its outline covers this much of it
-_MASK_SAMPLES = 8  # along each side of a cell
+MASKED_SHARE = 0.8  # a cell is the object's if its outline covers this much of it
+LEAST_CELLS = 8
+
+Jitter = Sequence[float]
+"""dx and dy in the crop's sides, the logarithm of a scale, and a turn in radians."""
+STILL = (0, 0, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -24,10 +28,9 @@ class Layout:
     """A grid of cells about the middle of a crop."""
 
     span: float  # its sides, in the box's
-    cell: float  # a cell's side, in pixels of the crop
 
     def grid(self, crop_shape: tuple[int, ...]) -> tuple[int, int]:
-        rows, columns = (max(1, round(side * self.span / CROP_SPAN / self.cell)) for side in crop_shape[-2:])
+        rows, columns = (max(1, round(side * self.span / CROP_SPAN / CELL)) for side in crop_shape[-2:])
         return rows, columns
 
     def shape(self, crop_shape: tuple[int, ...]) -> tuple[int, int]:
@@ -35,41 +38,40 @@ class Layout:
         rows, columns = self.grid(crop_shape)
         return rows * columns, ORIENTATIONS + CHROMA_BINS * (crop_shape[-3] > 1)
 
-    def describe(self, crop: np.ndarray, jitter: Sequence[float] = (0, 0, 0, 0)) -> np.ndarray:
-        """(cells, bins) uint8. `jitter` is dx and dy in the crop's sides, the logarithm of a scale, and radians."""
-        (rows, columns), cell = self.grid(crop.shape), round(self.cell)
-        tile = np.empty((len(crop), rows * cell + 2, columns * cell + 2), np.uint8)
-        dx, dy, scale, turn = jitter
-        linear = (
-            np.exp(scale) * self.cell / cell * np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
-        )
-        middle = np.array(crop.shape[:0:-1]) * (0.5 + dx, 0.5 + dy) - 0.5
-        warp(crop, np.column_stack([linear, middle - linear @ (np.array(tile.shape[:0:-1]) - 1) / 2]), tile)
+    def describe(self, crop: np.ndarray, jitter: Jitter = STILL) -> np.ndarray:
+        """(cells, bins) uint8."""
+        tile = self._cut(crop, jitter)
         grey = tile[0].astype(np.float32)
         lengths, angles = cv2.cartToPolar(grey[1:-1, 2:] - grey[1:-1, :-2], grey[2:, 1:-1] - grey[:-2, 1:-1])
-        bins = [_normalised(_histograms(lengths, angles, cell))]
-        for chroma in tile[1:, 1:-1, 1:-1]:
-            means = cv2.resize(chroma, (columns, rows), interpolation=cv2.INTER_AREA).astype(np.float32)
-            bins.append((means[..., None] - NEUTRAL_CHROMA) * np.array([1, -1]) / FULL_CHROMA)
-        return (np.dstack(bins).clip(0, 1) * 255 + 0.5).astype(np.uint8).reshape(rows * columns, -1)
+        bins = [_normalised(_histograms(lengths, angles))]
+        for chroma in tile[1:]:
+            bins.append((_cell_means(chroma)[..., None] - NEUTRAL_CHROMA) * np.array([1, -1]) / FULL_CHROMA)
+        return (np.dstack(bins).clip(0, 1) * 255 + 0.5).astype(np.uint8).reshape(self.shape(crop.shape))
 
-    def mask(self, crop_shape: tuple[int, ...], box: Box, outline: Sequence[Sequence[Sequence[float]]]) -> np.ndarray:
-        """(cells,) bool: those inside `outline`, for a crop of `box`. All, if the outline covers none."""
-        rows, columns = self.grid(crop_shape)
-        canvas = np.zeros((rows * _MASK_SAMPLES, columns * _MASK_SAMPLES), np.uint8)
-        zoom = crop_shape[-2] / (CROP_SPAN * box.h) * _MASK_SAMPLES / self.cell
-        for polygon in filter(len, outline):
-            points = (np.array(polygon) - box.centre) * zoom + np.array(canvas.shape[::-1]) / 2
-            cv2.fillPoly(canvas, [points.clip(-1e4, 1e4).astype(np.int32)], (255,))
-        inside = cv2.resize(canvas, (columns, rows), interpolation=cv2.INTER_AREA).ravel() >= 255 * MASKED_SHARE
-        return inside if inside.any() else ~inside
+    def cells_inside(self, mask: np.ndarray, jitter: Jitter = STILL) -> np.ndarray:
+        """(cells,) bool, from a mask of the crop's size. All, if it is too thin to hold a few."""
+        inside = _cell_means(self._cut(mask[None] * np.uint8(255), jitter)[0]).ravel() >= 255 * MASKED_SHARE
+        return inside if inside.sum() >= LEAST_CELLS else np.ones_like(inside)
+
+    def _cut(self, layers: np.ndarray, jitter: Jitter) -> np.ndarray:
+        """The grid, with a pixel around it for the gradients."""
+        rows, columns = self.grid(layers.shape)
+        tile = np.empty((len(layers), rows * CELL + 2, columns * CELL + 2), np.uint8)
+        dx, dy, scale, turn = jitter
+        linear = np.exp(scale) * np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
+        middle = np.array(layers.shape[:0:-1]) * (0.5 + dx, 0.5 + dy) - 0.5
+        return warp(layers, np.column_stack([linear, middle - linear @ (np.array(tile.shape[:0:-1]) - 1) / 2]), tile)
 
 
-DETAIL = Layout(0.9, 5)
+DETAIL = Layout(0.9)
 """For categories, which differ in small things, and whose corners are mostly background."""
 
-SHAPE = Layout(1.1, 7)
+SHAPE = Layout(1.1)
 """For numbers and angles, which show in the whole figure."""
+
+
+def _cell_means(layer: np.ndarray) -> np.ndarray:
+    return cv2.resize(layer[1:-1, 1:-1].astype(np.float32), None, None, 1 / CELL, 1 / CELL, cv2.INTER_AREA)
 
 
 def _normalised(histograms: np.ndarray) -> np.ndarray:
@@ -80,14 +82,14 @@ def _normalised(histograms: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _histograms(lengths: np.ndarray, angles: np.ndarray, cell: int) -> np.ndarray:
+def _histograms(lengths: np.ndarray, angles: np.ndarray) -> np.ndarray:
     """Each gradient is shared among the two nearest orientations of the four nearest cells."""
     height, width = lengths.shape
-    sums = np.zeros((height // cell + 2, width // cell + 2, ORIENTATIONS), np.float32)
+    sums = np.zeros((height // CELL + 2, width // CELL + 2, ORIENTATIONS), np.float32)
     for y in range(height):
-        row, down = _split((y + 0.5) / cell + 0.5)
+        row, down = _split((y + 0.5) / CELL + 0.5)
         for x in range(width):
-            column, right = _split((x + 0.5) / cell + 0.5)
+            column, right = _split((x + 0.5) / CELL + 0.5)
             first, onward = _split(angles[y, x] * (ORIENTATIONS / (2 * np.pi)))
             for orientation, share in ((first % ORIENTATIONS, 1 - onward), ((first + 1) % ORIENTATIONS, onward)):
                 vote = lengths[y, x] * share

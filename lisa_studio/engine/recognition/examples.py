@@ -9,15 +9,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from lisa_studio.engine.boxes import Box, as_boxes
-from lisa_studio.engine.recognition.descriptor import SHAPE
-from lisa_studio.engine.recognition.sighting import Sighting
+from lisa_studio.engine.recognition.sighting import Outline, Sighting, mask_of
 
 Value = str | bool | int | float
 Kind = Literal["category", "number", "angle"]
 
 UNKNOWN = "unknown"
 TURN = 360
-MAX_EXAMPLES = 30_000  # so that a model stays under the 1 GB that a file may hold
+MAX_EXAMPLES = 25_000  # so that a model stays under the 1 GB that a file may hold
 MAX_NUMBER = 1e15
 EXAMPLE_ARRAYS = ("readings", "crops", "masks", "boxes", "groups", "values")
 
@@ -26,7 +25,7 @@ class Example(NamedTuple):
     sighting: Sighting
     attributes: Mapping[str, Value]
     group: str  # its image or its video: examples of one group are never held out against each other
-    outline: Sequence[Sequence[Sequence[float]]] = ()
+    outline: Outline = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +36,7 @@ class Examples:
     categories: tuple[Value, ...]  # each has an example
     readings: np.ndarray  # (n, features) int8
     crops: np.ndarray  # (n, layers, height, width) uint8
-    masks: np.ndarray  # (n, cells) bool: the cells of `SHAPE` that are the object's
+    masks: np.ndarray  # (n, height, width) bool: the pixels inside the object's outline
     boxes: np.ndarray  # (n, 4) float64: in their images
     groups: np.ndarray  # (n,) int64: hashes, so that no file name is stored
     values: np.ndarray  # (n, attributes) float64; for a category, its index
@@ -52,7 +51,7 @@ class Examples:
             categories,
             np.array(readings),
             np.array(crops),
-            np.array([SHAPE.mask(crops[0].shape, example.sighting.box, example.outline) for example in examples]),
+            np.array([mask_of(example.sighting, example.outline) for example in examples]),
             as_boxes(boxes),
             np.array([_hash(example.group) for example in examples], np.int64),
             np.array(values, np.float64),

@@ -38,18 +38,18 @@ def stranger_limits(examples: Examples, described: np.ndarray, progress: Progres
     return Limits(float(np.quantile(scores, 1 - NAMED_STRANGERS)), similarity)
 
 
-def poor_match_limits(examples: Examples, descriptors: np.ndarray) -> Limits:
+def poor_match_limits(examples: Examples, stored: np.ndarray | Neighbours) -> Limits:
     """For where there are no strangers, only objects unlike anything stored.
 
     Each example is matched without its own group. New pictures match less well than those of the same set do, so the
     limit is half-way from the poorest such matches down to the similarity of any two examples.
     """
     queries = _some(np.arange(len(examples)), MOST_QUERIES)
-    if examples.categories:
-        units = unit_rows(descriptors)
+    if isinstance(stored, np.ndarray):
+        units = unit_rows(stored)
         similarities = units[queries] @ units.T
     else:
-        stored, rows = Neighbours(descriptors, examples.masks), np.arange(len(examples))
+        rows = np.arange(len(examples))
         similarities = np.array([stored.similarities(SHAPE.describe(crop), rows) for crop in examples.crops[queries]])
     apart = examples.groups[queries, None] != examples.groups
     if len(queries) < LEAST_QUERIES or not apart.any():

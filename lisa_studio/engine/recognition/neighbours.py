@@ -5,36 +5,58 @@ from functools import cached_property
 
 import numpy as np
 
-from lisa_studio.engine.recognition.descriptor import SHAPE, lengths_of, products
+from lisa_studio.engine.recognition.descriptor import SHAPE, STILL, lengths_of, products
 from lisa_studio.engine.recognition.examples import TURN, Examples, short_way
+from lisa_studio.progress import Progress, silent, tracked
 
 BLENDED = 8  # the most neighbours that an answer draws on
 SOFTNESS = 0.08  # one that is this share farther than the nearest counts 1 / e as much
 REACH = 2  # in `Examples.near`: a neighbour with a value further off is another reading, such as the rear for the front
+ENOUGH_VIEWS = 3500  # fewer examples are each stored in several framings, because alignment is never exact
+FRAMINGS = (
+    STILL,
+    *((0, 0, scale, 0) for scale in (-0.08, 0.08, -0.16, 0.16)),
+    *((dx, dy, 0, 0) for dx, dy in ((-0.025, 0), (0.025, 0), (0, -0.025), (0, 0.025))),
+)
+NEIGHBOUR_ARRAYS = ("descriptors", "cells")
 
 
 @dataclass(frozen=True, eq=False)
 class Neighbours:
-    descriptors: np.ndarray  # (examples, cells, bins) uint8, zero outside their masks
-    masks: np.ndarray  # (examples, cells) bool
+    descriptors: np.ndarray  # (examples, framings, cells, bins) uint8, zero outside the outline
+    cells: np.ndarray  # (examples, framings, cells) bool: those inside it
 
     @classmethod
-    def of(cls, examples: Examples) -> "Neighbours":
-        return cls(np.array(list(map(SHAPE.describe, examples.crops))) * examples.masks[..., None], examples.masks)
+    def of(cls, examples: Examples, progress: Progress = silent) -> "Neighbours":
+        framings = FRAMINGS[: 1 + max(0, ENOUGH_VIEWS // len(examples) - 1) // 2 * 2]  # in opposite pairs
+        descriptors = np.empty((len(examples), len(framings), *SHAPE.shape(examples.crops.shape)), np.uint8)
+        cells = np.ones(descriptors.shape[:3], bool)
+        for index in tracked(range(len(examples)), "Describing the examples", progress):
+            descriptors[index] = [SHAPE.describe(examples.crops[index], framing) for framing in framings]
+            if not examples.masks[index].all():
+                cells[index] = [SHAPE.cells_inside(examples.masks[index], framing) for framing in framings]
+        descriptors *= cells[..., None]
+        return cls(descriptors, cells)
 
     def similarities(self, query: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Cosines with those examples, each over the cells of its mask."""
-        energies = np.square(query, dtype=np.float32).sum(axis=1)
-        seen = self.masks[rows] @ energies if self._any_masked else energies.sum()
-        return products(self.descriptors, rows, query) / (self._lengths[rows] * np.sqrt(np.maximum(seen, 1)))
+        """Cosines with those examples, each in its best framing and over the cells inside its outline."""
+        framings, energies = self.cells.shape[1], np.square(query, dtype=np.float32).sum(axis=1)
+        seen = (self.cells[rows] @ energies).ravel() if self._any_masked else energies.sum()
+        views = (rows[:, None] * framings + np.arange(framings)).ravel()
+        cosines = products(self._views, views, query) / (self._lengths[views] * np.sqrt(np.maximum(seen, 1)))
+        return cosines.reshape(-1, framings).max(axis=1)
+
+    @cached_property
+    def _views(self) -> np.ndarray:
+        return self.descriptors.reshape(-1, *self.descriptors.shape[2:])
 
     @cached_property
     def _lengths(self) -> np.ndarray:
-        return lengths_of(self.descriptors)
+        return lengths_of(self._views)
 
     @cached_property
     def _any_masked(self) -> bool:
-        return not self.masks.all()
+        return not self.cells.all()
 
 
 def blend(examples: Examples, rows: np.ndarray, similarities: np.ndarray) -> np.ndarray:

@@ -1,8 +1,10 @@
 """What recognition takes from an image at a box: the values of some features, and a small picture."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from lisa_studio.engine.boxes import Box, as_boxes, ious
@@ -26,6 +28,9 @@ CROP_SIDE = 80  # pixels, of a square crop; others have the same area
 CROP_SPAN = 1.2  # a crop's sides, in its box's
 POOL_SIZE = 1500  # the random features that the baselines D_r and D_a draw on
 SAME_PLACE_IOU = 0.35  # a box that the alignment takes further has slid off its object
+
+Outline = Sequence[Sequence[Sequence[float]]]
+"""Polygons, in pixels of the image."""
 
 
 class Sighting(NamedTuple):
@@ -65,6 +70,16 @@ def sight(cascade: Cascade, features: np.ndarray, pyramid: Pyramid, box: Box) ->
     shape = crop_shape(cascade)
     crop = _cut_around(pyramid, box, shape[1] / (CROP_SPAN * box.h), shape)
     return Sighting(box, _read(cascade.window, features, pyramid, box, shape[0]), crop)
+
+
+def mask_of(sighting: Sighting, outline: Outline) -> np.ndarray:
+    """Which pixels of the crop are inside `outline`. All, if there is none."""
+    mask = np.full(sighting.crop.shape[1:], not outline, np.uint8)
+    zoom = len(mask) / (CROP_SPAN * sighting.box.h)
+    for polygon in filter(len, outline):
+        points = (np.array(polygon) - sighting.box.centre) * zoom + np.array(mask.shape[::-1]) / 2
+        cv2.fillPoly(mask, [points.clip(-1e4, 1e4).astype(np.int32)], (1,))
+    return mask > 0
 
 
 def feature_boxes(window: WindowShape, features: np.ndarray, box: Box) -> np.ndarray:

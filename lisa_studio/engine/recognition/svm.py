@@ -7,7 +7,7 @@ import numpy as np
 
 from lisa_studio.engine.recognition.descriptor import DETAIL, lengths_of, products, unit_rows
 from lisa_studio.engine.recognition.examples import Examples
-from lisa_studio.progress import Progress, silent
+from lisa_studio.progress import Progress, silent, tracked
 
 SVM_ARRAYS = ("descriptors", "owners", "starts", "supports", "coefficients", "biases")
 GAMMA = 1.0  # the kernel is exp(-GAMMA * |a - b|^2) for unit descriptors, which lie about 0.5 apart
@@ -51,12 +51,13 @@ class Svms:
         return lengths_of(self.descriptors)
 
 
-def describe_with_copies(examples: Examples) -> np.ndarray:
+def describe_with_copies(examples: Examples, progress: Progress = silent) -> np.ndarray:
     """(1 + copies, examples, cells, bins). No copy is mirrored: that could turn one category into another."""
     copies = min(MOST_COPIES, ENOUGH_ROWS // len(examples))
-    jitters = np.random.default_rng(0).normal(0, JITTER, (1 + copies, len(examples), len(JITTER)))
-    jitters[0] = 0
-    return np.array([list(map(DETAIL.describe, examples.crops, some)) for some in jitters])
+    jitters = np.random.default_rng(0).normal(0, JITTER, (len(examples), 1 + copies, len(JITTER)))
+    jitters[:, 0] = 0
+    indices = tracked(range(len(examples)), "Describing the examples", progress)
+    return np.stack([[DETAIL.describe(examples.crops[index], jitter) for jitter in jitters[index]] for index in indices], 1)
 
 
 def fit_svms(described: np.ndarray, labels: np.ndarray, progress: Progress = silent) -> Svms:
