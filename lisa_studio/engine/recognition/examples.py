@@ -88,6 +88,9 @@ class Examples:
     def is_signed(self) -> np.ndarray:
         return self.values.min(axis=0) < 0
 
+    def has_group(self, group: str) -> bool:
+        return _hash(group) in self.groups
+
     def sighting(self, index: int) -> Sighting:
         return Sighting(Box(*self.boxes[index].tolist()), self.readings[index], self.crops[index])
 

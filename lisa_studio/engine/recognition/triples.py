@@ -13,7 +13,7 @@ RIVAL_SHARE = 0.15  # `farther` is from this nearest share of the unlike: the re
 MAX_BITS = 384
 MAX_PASSES, STEPS_PER_PASS = 60, 16  # a pass judges every bit; its steps choose among the best of them
 FINALISTS = 48
-LEAST_GAIN = 1e-4  # the paper's stopping rule
+LEAST_GAIN = 2e-5  # the paper stops at 1e-4; a few more bits still help
 PLAIN_STEP = 0.1  # the one weight of all of D_h's bits. Its size does not change the distance's order
 
 

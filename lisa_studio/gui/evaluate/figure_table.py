@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
 from lisa_studio.gui.theme import SERIES
 from lisa_studio.gui.widgets.text import as_html
-from lisa_studio.jobs.evaluation.display import ROWS
+from lisa_studio.jobs.evaluation.display import BLANK, ROWS
 
 _LEAST_COLUMN_WIDTH = 72
 
@@ -30,8 +30,7 @@ class FigureTable(QTableWidget):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
             header.setMinimumSectionSize(least)
         self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
-        for row, name in enumerate(ROWS, 1):
-            self.setItem(row, 0, QTableWidgetItem(name))
+        self._rows = list(ROWS)
 
     def show_names(self, names: Sequence[str]) -> None:
         """Each in the colour of its curves."""
@@ -45,8 +44,13 @@ class FigureTable(QTableWidget):
             item.setToolTip(as_html(name))
 
     def show_figures(self, run: int, figures: dict[str, str]) -> None:
-        for row, name in enumerate(ROWS, 1):
-            self._put(row, run, figures[name])
+        """The first run's decide the rows, which depend on the attributes that it tells."""
+        if run == 0:
+            self._rows = list(figures)
+            self.setRowCount(1 + len(figures))
+        for row, name in enumerate(self._rows, 1):
+            self.setItem(row, 0, QTableWidgetItem(name))
+            self._put(row, run, figures.get(name, BLANK))
 
     def _put(self, row: int, run: int, text: str) -> QTableWidgetItem:
         item = QTableWidgetItem(text)

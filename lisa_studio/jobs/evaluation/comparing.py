@@ -1,6 +1,6 @@
 """Several runs of a project, scored on the same images."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from lisa_studio.detector import Detector
 from lisa_studio.jobs.evaluation.scanning import Scanned, Scanner
@@ -15,7 +15,7 @@ class Comparer:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._found: dict[tuple[int, int], dict[str, Scanned]] = {}
+        self._found: dict[Hashable, dict[str, Scanned]] = {}
 
     def compare(
         self, runs: Sequence[Run], part: Part = Part.AUTO, progress: Progress = silent
@@ -25,7 +25,13 @@ class Comparer:
         selection = select(self._project.snapshot(), detectors[0].model, runs[0].class_name, part)
         evaluations: dict[str, Evaluation] = {}
         for run, detector in zip(runs, detectors, strict=True):
-            found = self._found.setdefault((run.id, len(detector.model.cascade)), {})  # resuming adds stages
+            recognizers = [
+                (each.attributes, each.limits, each.default_filter, each.candidates)
+                for each in detector.model.recognizers
+            ]
+            found = self._found.setdefault(
+                (run.id, len(detector.model.cascade), *recognizers), {}
+            )  # resuming adds stages
             name = f"{run.name} ({run.id})" if run.name in evaluations else run.name
             evaluations[name] = score(Scanner(detector, known=found), selection, progress)
         return evaluations

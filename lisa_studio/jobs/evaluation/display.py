@@ -21,6 +21,14 @@ ROWS = {
     "Features per megapixel": ("features_per_megapixel", ",.0f"),
     "Milliseconds per megapixel": ("ms_per_megapixel", ".1f"),
 }
+ATTRIBUTE_ROWS = {
+    "accuracy": ("accuracy", ".1%"),
+    "named wrongly": ("wrong", ".1%"),
+    "mean error": ("mean_error", ".3g"),
+    "median error": ("median_error", ".3g"),
+    "unknown": ("unknown", ".1%"),
+}
+BLANK = "-"
 LEAST_FALSE_RATE = 0.01  # per megapixel: where the logarithmic axis starts
 
 
@@ -53,4 +61,10 @@ CHARTS = (
 
 def formatted(evaluation: Evaluation, threshold: float | None = None) -> dict[str, str]:
     figures = evaluation.figures(threshold)
-    return {name: "-" if figures[key] is None else format(figures[key], spec) for name, (key, spec) in ROWS.items()}
+    rows = ROWS | {
+        f"{score.name}: {title}": (f"{score.name}_{key}", spec)
+        for score in evaluation.attributes
+        for title, (key, spec) in ATTRIBUTE_ROWS.items()
+        if f"{score.name}_{key}" in figures
+    }
+    return {name: BLANK if figures[key] is None else format(figures[key], spec) for name, (key, spec) in rows.items()}

@@ -14,7 +14,7 @@ import numpy as np
 from lisa_studio.engine.boxes import Box
 from lisa_studio.formats.files import write_atomically
 from lisa_studio.formats.images import ImageError, read_image
-from lisa_studio.jobs.evaluation.display import CHARTS, ROWS, SHARE_TICKS, Chart, formatted
+from lisa_studio.jobs.evaluation.display import BLANK, CHARTS, SHARE_TICKS, Chart, formatted
 from lisa_studio.jobs.evaluation.mistakes import Mistake, mistakes
 from lisa_studio.jobs.evaluation.scoring import Evaluation
 from lisa_studio.progress import Progress, silent
@@ -48,7 +48,10 @@ def _table(evaluations: Mapping[str, Evaluation]) -> str:
     names = zip(evaluations, cycle(range(SERIES)))
     head = "".join(f'<th class="series{series}">{escape(name)}</th>' for name, series in names)
     columns = [formatted(evaluation) for evaluation in evaluations.values()]
-    rows = (f"<tr><td>{row}</td>{''.join(f'<td>{column[row]}</td>' for column in columns)}</tr>" for row in ROWS)
+    rows = (
+        f"<tr><td>{escape(row)}</td>{''.join(f'<td>{column.get(row, BLANK)}</td>' for column in columns)}</tr>"
+        for row in columns[0]
+    )
     return f"<table><tr><th></th>{head}</tr>{''.join(rows)}</table>"
 
 

@@ -55,6 +55,7 @@ class Scanner:
                 return error
             cost, began = Cost(), time.thread_time()
             sizes = self.min_size, self.max_size
-            found = self.detector.detect(pixels, *sizes, threshold=EVERY_BOX, threads=1, cost=cost)
-            self.known[digest] = Scanned(found, cost, time.thread_time() - began)
+            found = self.detector.detect(pixels, *sizes, threshold=EVERY_BOX, threads=1, cost=cost, recognize=False)
+            seconds = time.thread_time() - began
+            self.known[digest] = Scanned(self.detector.recognize(pixels, found), cost, seconds)
         return self.known[digest]

@@ -14,6 +14,7 @@ from lisa_studio.engine.evaluation.matching import UNCOUNTED, match, placement_e
 from lisa_studio.errors import UserError
 from lisa_studio.formats.labels import LabelledImage, LabelSet
 from lisa_studio.jobs.data import open_data
+from lisa_studio.jobs.evaluation.attributes import AttributeScore, Match, score_attributes
 from lisa_studio.jobs.evaluation.scanning import Scanned, Scanner
 from lisa_studio.jobs.evaluation.selection import DESCRIPTIONS, Part, Selection, select
 from lisa_studio.jobs.training.history import used_for
@@ -37,6 +38,8 @@ class Evaluation:
     threshold: float  # the model's own
     trained_on: int  # how many of the images
     skipped: list[str]  # for each image that could not be used, why
+    attributes: list[AttributeScore]
+    stored: int  # how many of the images gave a recognizer examples
 
     @property
     def incomplete(self) -> int:
@@ -53,6 +56,8 @@ class Evaluation:
         total, warnings = len(self.images), []
         if self.trained_on:
             warnings.append(f"It was trained on {self.trained_on} of these {total} images, so the figures flatter it.")
+        if self.stored and self.attributes:
+            warnings.append(f"Its recognizer has examples from {self.stored} of them, which flatters the attributes.")
         if self.part is Part.VALIDATION:
             warnings.append("Its thresholds were chosen on these images. A test split would be a fairer measure.")
         if self.incomplete:
@@ -62,6 +67,7 @@ class Evaluation:
     def figures(self, threshold: float | None = None) -> dict[str, Any]:
         """Plain values, for JSON. AP, the most recall and the costs do not depend on the threshold."""
         scans, curve = [scored.scanned for scored in self.images], self.curve
+        threshold = self.threshold if threshold is None else threshold
         megapixels = sum(scan.cost.megapixels for scan in scans)
         return {
             "class": self.class_name,
@@ -74,10 +80,11 @@ class Evaluation:
             "megapixels": megapixels,
             "ap": curve.average_precision,
             "max_recall": int(curve.is_hit.sum()) / curve.objects,
-            **curve.at(self.threshold if threshold is None else threshold)._asdict(),
+            **curve.at(threshold)._asdict(),
             "windows_per_megapixel": sum(scan.cost.windows for scan in scans) / megapixels,
             "features_per_megapixel": sum(scan.cost.features for scan in scans) / megapixels,
             "ms_per_megapixel": 1000 * sum(scan.seconds for scan in scans) / megapixels,
+            **{key: value for score in self.attributes for key, value in score.figures(threshold).items()},
         }
 
 
@@ -115,7 +122,16 @@ def score(scanner: Scanner, selection: Selection, progress: Progress = silent) -
     if not any(len(scored.objects) for scored in images):
         raise UserError(f"None of the images with objects can be used. {skipped[0]}")
     trained_on = sum(used_for("training", model, digests))
-    return Evaluation(name, selection.part, images, _curve(images, name), model.threshold, trained_on, skipped)
+    attributes = score_attributes(model.recognizers, [pair for scored in images for pair in _matches(scored, name)])
+    groups = [scored.image.group or digest for scored, digest in zip(images, digests, strict=True)]
+    stored = sum(any(each.examples.has_group(group) for each in model.recognizers) for group in groups)
+    curve = _curve(images, name)
+    return Evaluation(name, selection.part, images, curve, model.threshold, trained_on, skipped, attributes, stored)
+
+
+def _matches(scored: ImageScore, class_name: str) -> list[Match]:
+    hits = dict(zip(scored.outcomes.tolist(), scored.scanned.detections, strict=True))
+    return [(label, hits.get(index)) for index, label in enumerate(scored.image.objects(class_name))]
 
 
 def _curve(images: list[ImageScore], class_name: str) -> Curve:
