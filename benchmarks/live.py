@@ -16,6 +16,7 @@ import typer
 from PySide6.QtCore import QEventLoop, QTimer
 
 from benchmarks.data import Shared
+from benchmarks.processes import studio
 from benchmarks.sample_window import sample_window, settle
 from benchmarks.tables import markdown
 from lisa_studio.bundled import SAMPLE_DATA
@@ -47,12 +48,12 @@ class Slowed(Detector):
         return super().detect(*arguments, **options)
 
 
-def write_clip(path: Path, width: int, height: int, fps: int) -> None:
+def write_clip(path: Path, width: int, height: int, fps: int, frames: int = CLIP_FRAMES) -> None:
     """The sample's scenes side by side at their own scale, so that a larger frame holds more faces."""
     scenes = [read_image(path) for path in sorted(SAMPLE_DATA.glob("scenes/*.jpg"))[:9]]
     mosaic = np.block([scenes[:3], scenes[3:6], scenes[6:]])[:height, :width]
     with VideoWriter(path, fps) as writer:
-        for number in range(CLIP_FRAMES):
+        for number in range(frames):
             writer.write(swayed(mosaic, number / CLIP_FRAMES))
 
 
@@ -149,6 +150,17 @@ def memory() -> None:
             [{"frames": n, "MB": f"{rss / 1e6:.0f}", "of the first": f"{rss / rows[0][1]:.3f}"} for n, rss in rows]
         )
     )
+
+
+@app.command()
+def streaming() -> None:
+    """Peak memory of `detect --draw` on a short video and a long one."""
+    peaks = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for frames in (1, 100, 2000):  # the first may compile
+            write_clip(clip := Path(folder, "clip.mp4"), 640, 480, 30, frames)
+            peaks[frames] = studio("detect", "face", clip, "-o", Path(folder, "found.json"), "--draw", folder).megabytes
+    print(f"Peak MB: {peaks[100]:.0f} on 100 frames, {peaks[2000]:.0f} on 2,000: {peaks[2000] / peaks[100]:.3f} times")
 
 
 @app.command()

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from tests.gui.hands import click
+from tests.gui.hands import PATIENCE_MS, click
 from tests.stand_ins import plug_in
 
 
@@ -16,7 +16,7 @@ def device(monkeypatch, tmp_path):
 
 @pytest.fixture
 def until(qtbot):
-    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=20_000)
+    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
 
 
 @pytest.fixture
