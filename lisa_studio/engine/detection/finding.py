@@ -34,14 +34,14 @@ def find(
     )
 
 
-def align(cascade: Cascade, pyramid: Pyramid, box: np.ndarray) -> tuple[np.ndarray, float]:
+def align(cascade: Cascade, pyramid: Pyramid, box: np.ndarray, rounds: int = ALIGN_ROUNDS) -> tuple[np.ndarray, float]:
     """Where windows that start around a rough `box` agree that the object is, and the best one's confidence.
 
     `cascade` should reject nothing. Several starts average out the noise of reading whole pixels.
     """
     window = cascade.window
     margin = np.array(window.reach) + _NUDGES.max()
-    for _ in range(ALIGN_ROUNDS):
+    for _ in range(rounds):
         size = np.sqrt(box[2] * box[3] * window.height / window.width)
         zoom = window.height / size
         middle = np.round(centres(box) * zoom).astype(int)

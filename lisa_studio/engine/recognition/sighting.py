@@ -57,7 +57,10 @@ def features_of(cascade: Cascade) -> np.ndarray:
 
 def settle(unrejecting: Cascade, pyramid: Pyramid, box: Box) -> Box:
     """The box aligned. Labels and detections both pass through here, so that they frame their objects alike."""
-    moved, _ = align(unrejecting, pyramid, as_boxes(box)[0])
+    moved, confidence = align(unrejecting, pyramid, as_boxes(box)[0], rounds=1)
+    further, confidence_there = align(unrejecting, pyramid, moved, rounds=1)
+    if confidence_there > confidence:  # otherwise the alignment is drifting, and a second round would double that
+        moved = further
     if ious(box, moved)[0, 0] >= SAME_PLACE_IOU:
         return Box(*moved.tolist())
     window = unrejecting.window
