@@ -67,13 +67,15 @@ class Workspace(QWidget):
         self.key_actions.append(action)
         return action
 
-    def splitter(self, name: str, *panes: QWidget, sizes: list[int], vertical: bool = False) -> QSplitter:
-        """A splitter whose sizes are remembered under `name`. Its largest pane takes up any spare room."""
+    def splitter(
+        self, name: str, *panes: QWidget, sizes: list[int], vertical: bool = False, in_proportion: bool = False
+    ) -> QSplitter:
+        """A splitter whose sizes are remembered under `name`. Spare room goes to its largest pane, or to all."""
         key = f"{type(self).__name__}/{name}"
         splitter = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
         for index, pane in enumerate(panes):
             splitter.addWidget(pane)
-            splitter.setStretchFactor(index, sizes[index] == max(sizes))
+            splitter.setStretchFactor(index, in_proportion or sizes[index] == max(sizes))
         splitter.setSizes(sizes)
         splitter.setChildrenCollapsible(False)
         settings = self.session.settings

@@ -11,7 +11,7 @@ from lisa_studio.gui.theme import SERIES
 from lisa_studio.gui.widgets.text import as_html
 from lisa_studio.jobs.evaluation.display import BLANK, ROWS
 
-_LEAST_COLUMN_WIDTH = 72
+_LEAST_COLUMN_WIDTH, _MOST_WIDTH = 72, 600
 
 
 class FigureTable(QTableWidget):
@@ -19,6 +19,7 @@ class FigureTable(QTableWidget):
 
     def __init__(self) -> None:
         super().__init__(1 + len(ROWS), 1)
+        self.setMaximumWidth(_MOST_WIDTH)
         self.setShowGrid(False)
         self.setAlternatingRowColors(True)
         self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)

@@ -56,7 +56,9 @@ class EvaluateWorkspace(Workspace):
         self.results, self.mistakes = Results(), MistakeTabs(session)
         self.results.threshold_changed.connect(self._find_mistakes)
         self.results.save_wanted.connect(self._save_threshold)
-        panes = self.splitter("mistakes", self.results, self.mistakes, sizes=[340, 250], vertical=True)
+        panes = self.splitter(
+            "mistakes", self.results, self.mistakes, sizes=[340, 250], vertical=True, in_proportion=True
+        )
         self.page = EmptyState(panes, "checkbox-marked-circle-outline")
         texts = column(self.basis, self.warnings, spacing=0)
         top = row(texts, self.parts, self.compare_button, self.report_button, margin=10)

@@ -1,5 +1,7 @@
 """The views of one window, laid out: all that an exported picture shows."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from lisa_studio.gui.inspect.alignment_plots import ErrorPlot, ShiftPlot
@@ -38,11 +40,9 @@ class Views(QWidget):
         inspector.opened.connect(self._offer_error_plot)
 
         self._small, self._large = column(self.image_card), column(self.window_card)
-        left = workspace.splitter("left", panel(self._small), self.bin_card, sizes=[300, 200], vertical=True)
-        panes = workspace.splitter("panes", left, panel(self._large), card(self.tabs), sizes=[320, 460, 410])
-        for splitter in (left, panes):
-            for index in range(splitter.count()):
-                splitter.setStretchFactor(index, 1)
+        splitter = partial(workspace.splitter, in_proportion=True)
+        left = splitter("left", panel(self._small), self.bin_card, sizes=[300, 200], vertical=True)
+        panes = splitter("panes", left, panel(self._large), card(self.tabs), sizes=[320, 460, 410])
         layout = column(panes, self.transport)
         layout.setStretch(0, 1)
         self.setLayout(layout)

@@ -16,8 +16,8 @@ _LINE_WIDTH = 1  # Qt draws any wider line many times more slowly
 class Curves(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        loss = Plot("Loss", "Stage", legend=True)
-        kept, rate = Plot("Positives kept, %", "Stage"), Plot("False-positive rate", "Stage")
+        loss = Plot("Loss", "Stage", legend=True, log_y=True)
+        kept, rate = Plot("Positives kept, %", "Stage"), Plot("False-positive rate", "Stage", log_y=True)
         alignment, work = Plot("Alignment error, %", "Stage", legend=True), Plot("Features per window", "Stage")
         tips = {
             loss: "The chance that a background window scores at least as well as one on an object",
@@ -41,7 +41,6 @@ class Curves(QWidget):
         grid.setContentsMargins(0, 0, 0, 0)
         for place, (plot, tip) in enumerate(tips.items()):
             plot.setToolTip(tip)
-            plot.setLogMode(y=plot in (loss, rate))
             grid.addWidget(plot, *divmod(place, _COLUMNS))
             grid.setColumnStretch(place % _COLUMNS, 1)
             grid.setRowStretch(place // _COLUMNS, 1)

@@ -95,8 +95,8 @@ class Monitor(QWidget):
     def _describe(self, run: Run, held: bool) -> str:
         record = self.record
         if run.state == "running":
-            left = "" if record.seconds_left is None else f" · about {clock(record.seconds_left)} left at most"
-            stage = f" · stage {record.stages} of up to {run.settings['stages']}" * (record.stages > 0)
+            left = "" if record.seconds_left is None else f" · about {clock(record.seconds_left)} left"
+            stage = f" · stage {record.stages:,} of up to {run.settings['stages']:,}" * (record.stages > 0)
             return f"{record.activity or 'Starting'}{stage} · {clock(record.seconds)} so far{left}"
         if held:
             return "Starting…" if self._queue.current and self._queue.current.id == run.id else "Waiting for its turn."

@@ -21,7 +21,8 @@ class TrainWorkspace(Workspace):
         self.setup = SetupPanel(session, self.queue)
         self.monitor = Monitor(session, self.queue)
         self.table = RunTable(session, self.queue)
-        below = panel(column(self.splitter("log", self.table, self.monitor.log, sizes=[560, 340]), margin=10))
+        table_and_log = self.splitter("log", self.table, self.monitor.log, sizes=[560, 340], in_proportion=True)
+        below = panel(column(table_and_log, margin=10))
         self.runs = EmptyState(
             self.splitter("runs", self.monitor, below, sizes=[480, 190], vertical=True), "chart-bell-curve-cumulative"
         )

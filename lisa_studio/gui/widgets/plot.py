@@ -17,11 +17,24 @@ def pen(colour: Meaning | QColor | str, width: float = 1.5, *, dashed: bool = Fa
     return pg.mkPen(colour.colour if isinstance(colour, Meaning) else colour, width=width, style=style)
 
 
+class _LogAxis(pg.AxisItem):
+    def logTickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        """Only 1, 2 and 5 times a power of ten: the other labels would run into each other."""
+        return [
+            f"{10**value:.1g}".replace("e-0", "e-") if round(10 ** (value % 1), 2) in (1, 2, 5, 10) else ""
+            for value in values
+        ]
+
+
 class Plot(pg.PlotWidget):
     """A plot that fits its data and stays put under the mouse. Pass users' text through `as_html` to name a curve."""
 
-    def __init__(self, title: str = "", x_label: str = "", y_label: str = "", *, legend: bool = False) -> None:
-        super().__init__(enableMenu=False)
+    def __init__(
+        self, title: str = "", x_label: str = "", y_label: str = "", *, legend: bool = False, log_y: bool = False
+    ) -> None:
+        super().__init__(enableMenu=False, axisItems={"left": _LogAxis("left")} if log_y else None)
+        if log_y:
+            self.setLogMode(y=True)
         self._title = title
         self.setMouseEnabled(False, False)
         self.hideButtons()

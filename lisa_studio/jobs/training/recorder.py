@@ -1,7 +1,6 @@
 """Keeps a training's record up to date while it runs."""
 
 import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -11,10 +10,10 @@ from lisa_studio.engine.detection.channels import PLANE_SIDES
 from lisa_studio.engine.training.state import State
 from lisa_studio.formats.files import write_atomically
 from lisa_studio.jobs.training.folder import TrainingFolder
+from lisa_studio.jobs.training.forecast import Forecast
 from lisa_studio.progress import Progress
 
 SECONDS_BETWEEN_WRITES = 0.4
-ROUNDS_TIMED = 3  # the pace changes as training goes on, so only the last few rounds predict it
 
 
 class Recorder:
@@ -25,11 +24,12 @@ class Recorder:
         self._folder, self._progress, self._tell = folder, progress, tell
         self._began = time.monotonic() - self.record.seconds
         self._written = 0.0
-        self._rounds: deque[tuple[float, int]] = deque(maxlen=ROUNDS_TIMED + 1)
+        self._forecast = Forecast()
 
     def report(self, activity: str, done: float) -> None:
         """The training's progress callback."""
         self._progress(activity, done)
+        self._forecast.tick(time.monotonic())
         self.record.activity, self.record.done = activity, done
         if time.monotonic() - self._written > SECONDS_BETWEEN_WRITES:
             self.write()
@@ -44,7 +44,7 @@ class Recorder:
         self._tell(line)
 
     def end_round(self, state: State) -> None:
-        self._rounds.append((time.monotonic(), state.stages))
+        self._forecast.end_round(time.monotonic(), state.stages)
         last = state.curves[state.stages - 1]
         self.log(
             f"Stage {state.stages}: keeps {last['positives_kept']:.1%}, false rate {last['false_positive_rate']:.2g}"
@@ -55,17 +55,14 @@ class Recorder:
         record.seconds = self._written - self._began
         if state := self.state():
             curves = state.curves[: state.stages]
-            record.stages, record.seconds_left = state.stages, self._seconds_left(len(state.curves))
+            record.stages, record.seconds_left = (
+                state.stages,
+                self._forecast.seconds_left(state.stages, len(state.curves)),
+            )
             record.curves = {name: curves[name].astype(float).tolist() for name in curves.dtype.names or ()}
             record.features = _feature_boxes(state).tolist()
         with suppress(PermissionError):  # Windows refuses to replace a file while a watcher reads it
             write_atomically(self._folder.record_path, record.model_dump_json())
-
-    def _seconds_left(self, most_stages: int) -> float | None:
-        if len(self._rounds) <= ROUNDS_TIMED:
-            return None
-        (then, stages_then), (lately, stages) = self._rounds[0], self._rounds[-1]
-        return max(0, lately + (most_stages - stages) * (lately - then) / (stages - stages_then) - time.monotonic())
 
 
 def _feature_boxes(state: State) -> np.ndarray:

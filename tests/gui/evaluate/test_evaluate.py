@@ -117,3 +117,17 @@ def test_runs_share_the_plots_and_the_report(space, settle, monkeypatch, tmp_pat
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert page.count("<polyline") == 4
     assert "Misses: 28" in page
+
+
+def test_mending_a_mistake_keeps_the_place_in_its_gallery(space, settle):
+    project, image = space.session.project, space.session.project.images.all()[-1]
+    project.labels.add(image.id, [Label("flag", NOTHING._replace(x=place)) for place in range(-30, 30)])
+    settle()
+    space.mistakes.tabs.setCurrentWidget(gallery := space.mistakes.galleries[Kind.MISS])
+    gallery.scrollTo(gallery.model().index(35, 0))
+    click_row(gallery, 35)
+    place, before = gallery.verticalScrollBar().value(), len(gallery.tiles)
+    click(space.mistakes.buttons[IGNORE])
+    settle()
+    assert len(gallery.tiles) == before - 1
+    assert gallery.verticalScrollBar().value() == place > 0
