@@ -28,7 +28,7 @@ class ModelPicker(QWidget):
         self.panes: Panes = ((),)
         self.loading = False
         self.enrolments: tuple[Enrolment, ...] = ()
-        self._learned = self.enrolments
+        self._learned: tuple[Enrolment, ...] = ()
         self._session = session
         self._files: dict[str, ModelChoice] = {_FACE.title: _FACE}
         self._key: str | None = None

@@ -1,5 +1,6 @@
 """Enrolling names, forgetting them, and saving a model that knows them."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -111,7 +112,7 @@ class NamePanel(QWidget):
             menu.removeAction(action)
             action.deleteLater()  # one of them may be what called this
         for name in names:
-            menu.addAction(as_caption(name), lambda name=name: self._forget(name))
+            menu.addAction(as_caption(name), partial(self._forget, name))
         self.forget.setVisible(bool(names))
         self.save.setVisible(bool(names))
         self.save.setEnabled(not self._models.loading and self._taught() is not None)

@@ -1,7 +1,8 @@
 """Which images one class's training is given, and what it may take from each."""
 
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from lisa_studio.progress import Progress, silent
 from lisa_studio.project.file_state import FileState, look_at
 
 STOCK_PHOTOS = RESOURCES / "backgrounds"
+END_SHARE = 0.2  # of a lone video's frames
 
 
 @dataclass
@@ -79,9 +81,32 @@ def training_inputs(labels: LabelSet, class_name: str, progress: Progress = sile
         else:
             inputs.sources.append(image)
             inputs.digests.append(digest)
+    _part_lone_video(inputs)
     for path in sorted(STOCK_PHOTOS.glob("*.jpg")):
         inputs.images.append(TrainingImage(path.name, partial(read_image, path), *image_size(path), stock=True))
     return inputs
+
+
+def _part_lone_video(inputs: Inputs) -> None:
+    """If one video has all the boxes, as after a first sitting at the camera, its end stands in for a second one."""
+    images, digests = inputs.images, inputs.digests
+    groups = {image.group for image in images if len(image.objects)}
+    boxed = list(dict.fromkeys(digest for image, digest in zip(images, digests, strict=True) if len(image.objects)))
+    if len(groups) != 1 or len(boxed) < 2:
+        return
+    bare = [
+        digest
+        for image, digest in zip(images, digests, strict=True)
+        if image.group in groups and not len(image.objects)
+    ]
+    end = {*boxed[::-1][: math.ceil(END_SHARE * len(boxed))], *bare[::-1][: int(END_SHARE * len(bare))]}
+    for index, digest in enumerate(digests):
+        if digest in end:
+            images[index] = replace(images[index], group=f"{images[index].group}, the end")
+    inputs.notes.append(
+        "All the boxes are in one video, so its last frames set the thresholds. They are much like the rest, so the "
+        "validation figures flatter the detector. Add frames from another place or light."
+    )
 
 
 def _training_image(

@@ -6,6 +6,7 @@ import pytest
 
 from lisa_studio.engine.boxes import Box, areas, intersections, ious
 from lisa_studio.engine.training import trainer
+from lisa_studio.engine.training.plan import make_plan
 from lisa_studio.errors import UserError
 from lisa_studio.formats.labels import Label
 from lisa_studio.jobs.training import inputs as inputs_module
@@ -119,3 +120,12 @@ def test_too_few_boxes_and_no_negatives_say_what_to_add(labels):
     incomplete = tuple(replace(image, complete=frozenset()) for image in labels.images)
     with pytest.raises(UserError, match="Mark more images as complete"):
         train(replace(labels, images=incomplete), settings=toys.QUICK)
+
+
+def test_only_a_lone_video_is_parted_and_its_end_is_held_out(labels):
+    clip = replace(labels, images=tuple(replace(image, group="clip") for image in labels.images))
+    inputs = training_inputs(clip, "flag")
+    assert make_plan(inputs.images, toys.QUICK).validation[:12] == [False] * 9 + [True] * 3
+    assert "flatter" in inputs.notes[0]
+    inputs = training_inputs(changed(clip, n1={"group": None}), "flag")
+    assert ({image.group for image in inputs.images[1:12]}, inputs.notes) == ({"clip"}, [])
