@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 import typer
 
 from benchmarks.sample_window import sample_window, settle, wait
@@ -18,7 +19,7 @@ from lisa_studio.gui.label.workspace import LabelWorkspace
 from lisa_studio.gui.live.workspace import LiveWorkspace
 from lisa_studio.gui.shell.main_window import MainWindow
 from lisa_studio.gui.workspace import WORKSPACES
-from lisa_studio.jobs.inspection.playback import moving_stages, storyboard
+from lisa_studio.jobs.inspection.playback import storyboard
 from lisa_studio.jobs.inspection.subject import Subject, Window
 from lisa_studio.jobs.live.sample_clip import SampleClip
 from lisa_studio.jobs.training.runs import add_run, train_run
@@ -29,7 +30,8 @@ FALSE_POSITIVES_SHOWN = 10
 GIF_SPEED = 1.25
 MAX_GIF_BYTES = 2_000_000
 MAP_STAGE = 100
-LIVE_SECONDS = 3
+LIVE_SECONDS = 8
+THUMBNAIL_SECONDS = 0.3  # they are asked for only once they are painted
 
 Poses = Iterator[str]
 """Sets a workspace up, and yields the name of each picture when it is ready to be taken."""
@@ -63,7 +65,8 @@ def inspect(window: MainWindow, workspace: InspectWorkspace) -> Poses:
     inspector, views = workspace.inspector, workspace.views
     workspace.open(window.session.image_id, Aim(telling_window(inspector.case.subject)))
     yield "inspect.gif"
-    inspector.seek(moving_stages(inspector.case.trace)[1])
+    shifts = np.diff(inspector.case.trace.applied[:, :2], axis=0, prepend=0)
+    inspector.seek(int(np.hypot(*shifts.T).argmax()) + 1)
     yield "inspect.png"
     views.swap_pictures()
     views.image_card.map.setChecked(True)
@@ -84,12 +87,13 @@ POSES: dict[str, Callable[[MainWindow, Any], Poses]] = {
 
 
 def telling_window(subject: Subject) -> Window:
-    """The window that gains most from alignment, on the largest label."""
+    """Of the windows of the largest label's size, the one that gains most from alignment."""
     hits, face = subject.findings.hits, subject.truths[subject.truths[:, 3].argmax()]
     before, after = (
         ious(subject.grid.window.boxes(hits.starts, moves), face)[:, 0] for moves in (None, hits.alignments)
     )
-    x, y, size = hits.starts[(2 * after - before).argmax()].tolist()
+    of_its_size = np.isclose(hits.starts[:, 2], subject.grid.size(subject.grid.level_of(face[3])))
+    x, y, size = hits.starts[((2 * after - before) * of_its_size).argmax()].tolist()
     return x, y, size
 
 
@@ -121,6 +125,8 @@ def main(
             workspace = window.go(name)
             settle(window)
             for file_name in POSES[name](window, workspace) if name in POSES else [f"{name}.png"]:
+                settle(window)
+                wait(THUMBNAIL_SECONDS)
                 settle(window)
                 (save_playback if file_name.endswith(".gif") else save_picture)(window, folder / file_name)
 

@@ -7,7 +7,7 @@ from lisa_studio.gui.session import Session
 from lisa_studio.gui.train.curves import Curves
 from lisa_studio.gui.train.run_queue import RunQueue
 from lisa_studio.gui.widgets.controls import STRETCH, button, column, row
-from lisa_studio.gui.widgets.text import clock, plain_label
+from lisa_studio.gui.widgets.text import clock, confirm, plain_label
 from lisa_studio.jobs.training.choices import describe_range
 from lisa_studio.jobs.training.folder import Record, TrainingFolder
 from lisa_studio.jobs.training.runs import can_resume, notice_dead_runs
@@ -29,7 +29,7 @@ class Monitor(QWidget):
         self.bar = QProgressBar(maximum=_STEPS, textVisible=False)
         self.stop_button = button("Stop and keep", self._stop, icon="stop", tip="Keep the stages learned so far")
         self.cancel_button = button("Cancel", lambda: queue.cancel(self.run) if self.run else None, icon="close")
-        self.resume_button = button("Resume", lambda: queue.append(self.run) if self.run else None, icon="play")
+        self.resume_button = button("Resume", self._resume, icon="play")
         self.evaluate_button = button(
             "Evaluate", lambda: self._use_in("evaluate"), icon="checkbox-marked-circle-outline"
         )
@@ -109,6 +109,11 @@ class Monitor(QWidget):
         if self.run:
             TrainingFolder(self.run.folder).stop_path.touch()
             self._show_state()
+
+    def _resume(self) -> None:
+        question = "Resuming replaces this run's model, with any threshold or recognizer that was saved in it."
+        if (run := self.run) and (not run.model_path.is_file() or confirm(self, question, "Resume")):
+            self._queue.append(run)
 
     def _use_in(self, workspace: str) -> None:
         if self.run:

@@ -52,7 +52,9 @@ def test_a_killed_trainer_is_reported_and_can_be_resumed_then_stopped_and_kept(q
     assert "stopped by hand" in space.monitor.status.text()
     assert "Resumed after stage" in space.monitor.log.toPlainText()
     assert 3 < len(space.session.detector.model.cascade) == run.summary["stages"] < ENDLESS["stages"]
-    assert space.monitor.resume_button.isVisible()
+    will_answer("Cancel")  # to the question whether to replace the kept model
+    click(space.monitor.resume_button)
+    assert not space.queue.holds(run)
 
 
 def test_runs_queue_and_cancel_and_closing_asks_and_leaves_no_process(qtbot, window, space, flags):
