@@ -130,5 +130,5 @@ def _opened(path: Path) -> Iterator[cv2.VideoCapture]:
 def _first_frame(capture: cv2.VideoCapture, path: Path) -> np.ndarray:
     decoded, frame = capture.read()
     if not decoded:
-        raise UserError(f"{path} is damaged or not a video. Convert it to MP4.")
+        raise UserError(f"{path} is damaged or not a video. Try another copy, or convert it to MP4.")
     return frame
