@@ -1,7 +1,7 @@
 """How recognizers and their answers are put in words, alike in the terminal and the window."""
 
 from lisa_studio.engine.recognition.examples import Value, text_of
-from lisa_studio.engine.recognition.recognizer import Recognizer
+from lisa_studio.engine.recognition.recognizer import Recognizer, Verdict
 
 
 def summary_of(recognizer: Recognizer) -> str:
@@ -16,3 +16,13 @@ def summary_of(recognizer: Recognizer) -> str:
 def short(attributes: dict[str, Value]) -> str:
     """The values alone, with numbers rounded."""
     return ", ".join(f"{value:.4g}" if isinstance(value, float) else text_of(value) for value in attributes.values())
+
+
+def reason_for(recognizer: Recognizer, verdict: Verdict) -> str:
+    """Why the best match was taken, or was not."""
+    limits, best = recognizer.limits, short(verdict.guesses)
+    if verdict.similarity < limits.similarity:
+        return f"The best match, {best}, has a similarity of {verdict.similarity:.3f}; it needs {limits.similarity:.3f}."
+    if not verdict.known:
+        return f"The best match, {best}, scores {verdict.scores.max():.2f}; strangers reach {limits.score:.2f}."
+    return f"Its similarity to the nearest such example is {verdict.similarity:.3f}."

@@ -1,0 +1,68 @@
+"""A trial's mistakes: a confusion matrix for a category, and a histogram of errors for a number."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QToolTip
+
+from lisa_studio.engine.recognition.examples import text_of
+from lisa_studio.engine.recognition.trial import Trial
+from lisa_studio.gui.recognize.ticks import named_ticks, room_across
+from lisa_studio.gui.theme import SERIES, Meaning
+from lisa_studio.gui.widgets.plot import Plot
+from lisa_studio.gui.widgets.text import as_html
+
+_BINS = 24
+_FAINTEST = 0.35  # so that a single mistake shows
+
+
+class MistakePlot(Plot):
+    def __init__(self) -> None:
+        super().__init__()
+        self.counts = np.empty((0, 0), int)  # of the matrix, or of the histogram's bins
+        self._names: list[str] = []
+
+    def show_trial(self, trial: Trial, attribute: int, name: str, place: int) -> None:
+        self.clear()
+        self._names = list(map(text_of, trial.stored.categories))
+        self.getViewBox().invertY(bool(self._names))
+        self.showGrid(not self._names, not self._names)
+        if self._names:
+            self._show_matrix(trial.confusion(name, place))
+        else:
+            self._show_histogram(trial.errors(name)[place, :, attribute], list(trial.stored.kinds)[attribute])
+
+    def _show_matrix(self, counts: np.ndarray) -> None:
+        self.counts, side = counts, len(counts)
+        right, wrong = (meaning.colour.getRgb() for meaning in (Meaning.ACCEPTED, Meaning.REJECTED))
+        cells = np.where(np.eye(side, dtype=bool)[..., None], np.array(right, np.uint8), np.array(wrong, np.uint8))
+        shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
+        cells[..., 3] = 255 * np.where(counts, _FAINTEST + (1 - _FAINTEST) * shares, 0)
+        self.addItem(pg.ImageItem(cells, levels=(0, 255), rect=QRectF(-0.5, -0.5, side, side)))
+        self.setRange(xRange=(-0.5, side - 0.5), yRange=(-0.5, side - 0.5), padding=0)
+        metrics = self.fontMetrics()
+        across = room_across(self._names, self.width(), metrics.averageCharWidth())
+        self._frame("Confusion: point at a cell to read it", "Answer", "Label")
+        self.getAxis("bottom").setTicks(named_ticks(self._names, across))
+        self.getAxis("left").setTicks(named_ticks(self._names, self.height() // (metrics.height() + 6)))
+
+    def _show_histogram(self, errors: np.ndarray, attribute: str) -> None:
+        self.counts, edges = np.histogram(errors, _BINS, (0, errors.max() or 1))
+        self.addItem(pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], height=self.counts, brush=SERIES[0]))
+        self.enableAutoRange()
+        self._frame(f"Errors: the median is {np.median(errors):.3g}", f"Error of {attribute}", "Examples")
+        for side in ("bottom", "left"):
+            self.getAxis(side).setTicks(None)
+
+    def _frame(self, title: str, x_label: str, y_label: str) -> None:
+        self.set_title(title)
+        self.setLabel("bottom", as_html(x_label))
+        self.setLabel("left", as_html(y_label))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = self.getViewBox().mapSceneToView(QPointF(self.mapToScene(event.position().toPoint())))
+        true, guess, text = round(point.y()), round(point.x()), ""
+        if {true, guess} <= set(range(len(self._names))) and self.counts[true, guess]:
+            text = f"{self._names[true]} as {self._names[guess]}: {self.counts[true, guess]} of {self.counts[true].sum()}"
+        QToolTip.showText(event.globalPosition().toPoint(), as_html(text), self)

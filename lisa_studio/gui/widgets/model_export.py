@@ -1,0 +1,29 @@
+"""Copying a run's model out of the project."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from lisa_studio.formats.files import safe_name, write_atomically
+from lisa_studio.formats.model_file import read_model
+from lisa_studio.gui.session import Session
+from lisa_studio.gui.widgets.saving import ask_save_path
+from lisa_studio.gui.widgets.text import confirm
+from lisa_studio.jobs.recognition.people import privacy_notice
+from lisa_studio.project import Run
+
+
+def export_model(parent: QWidget, session: Session, run: Run) -> None:
+    """If the model holds pictures of its examples, the user is told so first."""
+
+    def write(target: Path) -> None:
+        session.tasks.start(
+            lambda _: write_atomically(target, run.model_path.read_bytes()), lambda _: session.note(f"Wrote {target}")
+        )
+
+    def ask(notice: str) -> None:
+        suggested = session.project.folder / f"{safe_name(run.class_name)}.lisa"
+        if (not notice or confirm(parent, notice, "Export…")) and (target := ask_save_path(parent, "Export the model", suggested)):
+            write(target)
+
+    session.tasks.start(lambda _: privacy_notice(read_model(run.model_path)), ask)

@@ -1,0 +1,38 @@
+"""Every detection in an image, with all that led to its answer."""
+
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from lisa_studio.detector import Detection, Detector
+from lisa_studio.engine.recognition.filters import Filter, FilterName
+from lisa_studio.engine.recognition.recognizer import Answer, Recognizer
+
+
+class Choice(NamedTuple):
+    recognizer: Recognizer
+    filter: FilterName
+    candidates: int
+
+
+class Explained(NamedTuple):
+    recognizer: Recognizer
+    filter: Filter | None
+    detections: list[Detection]
+    answers: list[Answer]
+    is_stored: bool  # the recognizer has examples from this image
+
+
+def explain(detector: Detector, choice: Choice, image: np.ndarray, group: str) -> Explained:
+    """`group` is the image's video, or else its digest."""
+    pyramid, (recognizer, name, candidates) = detector.prepare(image), choice
+    detections, answers = detector.detect(pyramid, recognize=False), []
+    for found in (*detections[:1], *detections):  # the first once more, so that no time includes loading a kernel
+        began = time.perf_counter()
+        sighting = detector.sight(pyramid, found.box)
+        seconds = {"sight": time.perf_counter() - began}
+        answer = recognizer.answer(sighting, name, candidates)
+        answers.append(answer._replace(seconds=seconds | answer.seconds))
+    used = None if name is FilterName.NONE else recognizer.index(name).filter
+    return Explained(recognizer, used, detections, answers[1:], recognizer.examples.has_group(group))
