@@ -17,6 +17,7 @@ from lisa_studio.gui.inspect.source import Aim
 from lisa_studio.gui.inspect.workspace import InspectWorkspace
 from lisa_studio.gui.label.workspace import LabelWorkspace
 from lisa_studio.gui.live.workspace import LiveWorkspace
+from lisa_studio.gui.recognize.workspace import RecognizeWorkspace
 from lisa_studio.gui.shell.main_window import MainWindow
 from lisa_studio.gui.workspace import WORKSPACES
 from lisa_studio.jobs.inspection.playback import storyboard
@@ -74,6 +75,13 @@ def inspect(window: MainWindow, workspace: InspectWorkspace) -> Poses:
     yield "inspect-map.png"
 
 
+def recognize(window: MainWindow, workspace: RecognizeWorkspace) -> Poses:
+    workspace.train_button.click()
+    yield "recognize.png"
+    workspace.tabs.setCurrentWidget(workspace.accuracy)
+    yield "recognize-accuracy.png"
+
+
 def live(window: MainWindow, workspace: LiveWorkspace) -> Poses:
     workspace.sources.select(SampleClip())
     workspace.start()
@@ -82,7 +90,7 @@ def live(window: MainWindow, workspace: LiveWorkspace) -> Poses:
 
 
 POSES: dict[str, Callable[[MainWindow, Any], Poses]] = {
-    pose.__name__: pose for pose in (label, evaluate, inspect, live)
+    pose.__name__: pose for pose in (label, evaluate, inspect, recognize, live)
 }
 
 

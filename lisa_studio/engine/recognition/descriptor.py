@@ -105,13 +105,23 @@ def _split(position: float) -> tuple[int, float]:
     return int(position), position - int(position)
 
 
+def correlation(stored: np.ndarray, query: np.ndarray) -> float:
+    """From -1 to 1: how far the edges run the same ways, over the cells that `stored` has.
+
+    It judges whether a best match is any good. A cosine cannot, because noise has a high one with everything.
+    """
+    edges = np.stack([stored, query])[:, stored.any(axis=1), :ORIENTATIONS].astype(np.float32)
+    first, second = (edges - edges.mean(axis=2, keepdims=True)).reshape(2, -1)
+    return float(first @ second / max(1.0, np.linalg.norm(first) * np.linalg.norm(second)))
+
+
 def lengths_of(descriptors: np.ndarray) -> np.ndarray:
     """The Euclidean length of each of (n, cells, bins) `descriptors`, but at least 1, as a flat patch has none."""
     return np.sqrt(np.einsum("ncb,ncb->n", descriptors, descriptors, dtype=np.float32)).clip(1)
 
 
 def unit_rows(descriptors: np.ndarray) -> np.ndarray:
-    """(n, cells * bins) float32, whose products are similarities."""
+    """(n, cells * bins) float32, whose products are cosines."""
     return descriptors.reshape(len(descriptors), -1) / lengths_of(descriptors)[:, None]
 
 

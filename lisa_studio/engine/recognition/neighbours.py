@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lisa_studio.engine.recognition.descriptor import SHAPE, STILL, lengths_of, products
+from lisa_studio.engine.recognition.descriptor import SHAPE, STILL, correlation, lengths_of, products
 from lisa_studio.engine.recognition.examples import TURN, Examples, short_way
 from lisa_studio.progress import Progress, silent, tracked
 
@@ -38,13 +38,21 @@ class Neighbours:
         descriptors *= cells[..., None]
         return cls(descriptors, cells)
 
-    def similarities(self, query: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def scores(self, query: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Cosines with those examples, each in its best framing and over the cells inside its outline."""
+        return self._cosines(query, rows).max(axis=1)
+
+    def similarity(self, query: np.ndarray, row: int) -> float:
+        """The correlation with that example."""
+        framing = self._cosines(query, np.array([row])).argmax() if self.cells.shape[1] > 1 else 0
+        return correlation(self.descriptors[row, framing], query)
+
+    def _cosines(self, query: np.ndarray, rows: np.ndarray) -> np.ndarray:
         framings, energies = self.cells.shape[1], np.square(query, dtype=np.float32).sum(axis=1)
         seen = (self.cells[rows] @ energies).ravel() if self._any_masked else energies.sum()
         views = (rows[:, None] * framings + np.arange(framings)).ravel()
         cosines = products(self._views, views, query) / (self._lengths[views] * np.sqrt(np.maximum(seen, 1)))
-        return cosines.reshape(-1, framings).max(axis=1)
+        return cosines.reshape(-1, framings)
 
     @cached_property
     def _views(self) -> np.ndarray:
@@ -59,10 +67,10 @@ class Neighbours:
         return not self.cells.all()
 
 
-def blend(examples: Examples, rows: np.ndarray, similarities: np.ndarray) -> np.ndarray:
+def blend(examples: Examples, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """The nearest one's values, drawn towards those of others that are almost as near."""
-    best = np.argpartition(-similarities, min(BLENDED, len(rows)) - 1)[:BLENDED]
-    values, gaps = examples.values[rows[best]], np.maximum(1 - similarities[best], 1e-6)
+    best = np.argpartition(-scores, min(BLENDED, len(rows)) - 1)[:BLENDED]
+    values, gaps = examples.values[rows[best]], np.maximum(1 - scores[best], 1e-6)
     nearest = values[gaps.argmin()]
     offsets = examples.differences(values, nearest)
     weights = np.exp((1 - gaps / gaps.min()) / SOFTNESS) * (abs(offsets) <= REACH * examples.near).all(axis=1)

@@ -39,8 +39,8 @@ class Shortlist(NamedTuple):
 class Verdict(NamedTuple):
     guesses: dict[str, Value]  # empty if the shortlist is
     known: bool
-    scores: np.ndarray  # for each of the shortlist: its SVM's decision value, or its similarity
-    similarity: float  # to the nearest example with that answer
+    scores: np.ndarray  # for each of the shortlist: its SVM's decision value, or its cosine
+    similarity: float  # the correlation with the nearest example that has that answer
 
 
 class Answer(NamedTuple):
@@ -156,9 +156,9 @@ class Recognizer:
             guesses = self.examples.attributes(rows[scores.argmax()])
             similarity = self.refiner.similarity(descriptor, labels[scores.argmax()])
         else:
-            scores = self.refiner.similarities(descriptor, rows)
+            scores = self.refiner.scores(descriptor, rows)
             values = blend(self.examples, rows, scores).tolist()
             guesses = {name: float(f"{value:.7g}") for name, value in zip(self.attributes, values, strict=True)}
-            similarity = float(scores.max())
+            similarity = self.refiner.similarity(descriptor, rows[scores.argmax()])
         known = scores.max() >= self.limits.score and similarity >= self.limits.similarity
         return Verdict(guesses, bool(known), scores, similarity)

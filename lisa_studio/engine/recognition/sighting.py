@@ -85,6 +85,11 @@ def mask_of(sighting: Sighting, outline: Outline) -> np.ndarray:
     return mask > 0
 
 
+def picture_of(crop: np.ndarray) -> np.ndarray:
+    """Grey or BGR."""
+    return crop[0] if len(crop) == 1 else cv2.cvtColor(np.dstack(list(crop)), cv2.COLOR_YCrCb2BGR)
+
+
 def feature_boxes(window: WindowShape, features: np.ndarray, box: Box) -> np.ndarray:
     """(features, 2, 4): where `features` lie in an image, for an object at `box`."""
     sides = PLANE_SIDES[features[..., :1]]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lisa_studio.engine.recognition.descriptor import DETAIL, lengths_of, products, unit_rows
+from lisa_studio.engine.recognition.descriptor import DETAIL, correlation, lengths_of, products, unit_rows
 from lisa_studio.engine.recognition.examples import Examples
 from lisa_studio.progress import Progress, silent, tracked
 
@@ -33,17 +33,18 @@ class Svms:
         for part in parts:
             needed[self.supports[part]] = True
         rows, kernel = np.flatnonzero(needed), np.empty(len(needed), np.float32)
-        kernel[rows] = _rbf(self._similarities(query, rows))
+        kernel[rows] = _rbf(self._cosines(query, rows))
         return (
             np.array([self.coefficients[part] @ kernel[self.supports[part]] for part in parts])
             + self.biases[categories]
         )
 
     def similarity(self, query: np.ndarray, category: int) -> float:
-        """To the most similar of the category's examples: a cosine."""
-        return float(self._similarities(query, np.flatnonzero(self.owners == category)).max())
+        """The correlation with the nearest of the category's examples."""
+        rows = np.flatnonzero(self.owners == category)
+        return correlation(self.descriptors[rows[self._cosines(query, rows).argmax()]], query)
 
-    def _similarities(self, query: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def _cosines(self, query: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return products(self.descriptors, rows, query) / (self._lengths[rows] * lengths_of(query[None]))
 
     @cached_property
@@ -94,5 +95,5 @@ def _gram(units: np.ndarray) -> np.ndarray:
     return _rbf(units @ units.T).astype(np.float64)
 
 
-def _rbf(similarities: np.ndarray) -> np.ndarray:
-    return np.exp(2 * GAMMA * (similarities - 1))
+def _rbf(cosines: np.ndarray) -> np.ndarray:
+    return np.exp(2 * GAMMA * (cosines - 1))

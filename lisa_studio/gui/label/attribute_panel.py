@@ -7,6 +7,7 @@ from PySide6.QtCore import QSignalBlocker, QStringListModel, Qt, Signal
 from PySide6.QtWidgets import QCompleter, QDial, QLineEdit, QMenu, QWidget
 
 from lisa_studio.formats.labels import AttributeKind, Value
+from lisa_studio.gui.label.attribute_hints import AttributeHints
 from lisa_studio.gui.label.editor import Editor
 from lisa_studio.gui.label.painting import value_text
 from lisa_studio.gui.session import Session
@@ -113,7 +114,8 @@ class AttributePanel(QWidget):
         for kind in _KINDS:
             self.add_menu.addAction(f"Add {_with_article(kind)}…", partial(self._add, kind))
         self._layout = column(spacing=2)
-        self.setLayout(self._layout)
+        self.hints = AttributeHints(session, editor)
+        self.setLayout(column(self._layout, self.hints, spacing=4))
         session.edited.connect(self._follow_edit)
         editor.pool.selection_changed.connect(self._show_selection)
         self._make_rows()

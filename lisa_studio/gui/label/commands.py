@@ -106,6 +106,7 @@ class Commands(QToolBar):
         self.reject_all = add(
             "Reject all", partial(space.judge_all, False), "Shift+N", icon="close-box-multiple-outline"
         )
+        add("Use the suggested attribute values", lambda: space.side.attributes.hints.accept(), "R")
         self.snap = add("Snap to the object", assistant.snap, "S", icon="magnet")
         self.suggest = add("Suggest on all images", assistant.suggest_everywhere, "Ctrl+G", icon="auto-fix")
         self.useful = add("Next most useful image", assistant.go_to_useful_image, "U", icon="lightbulb-on-outline")

@@ -47,6 +47,7 @@ class AnswerPanel(QWidget):
             self.times,
         )
         layout.setStretchFactor(self.scores, 1)
+        layout.setContentsMargins(10, 0, 0, 0)
         self.setLayout(layout)
 
     def show_answer(self, recognizer: Recognizer, used: Filter | None, answer: Answer, is_stored: bool) -> None:
@@ -71,24 +72,28 @@ class AnswerPanel(QWidget):
             f"{len(shortlist.examples):,} of {recognizer.choices:,} {kind}, "
             + ("with their distances" if used else "best first")
         )
-        self._show_scores(recognizer, names, scores, answer)
+        self._show_scores(recognizer, names, scores.astype(float), answer)
         steps = ", ".join(f"{title} {1000 * answer.seconds[step]:.2f}" for step, title in _STEPS.items())
         self.times.setText(f"Milliseconds: {steps}.")
 
     def _show_scores(self, recognizer: Recognizer, names: list[str], scores: np.ndarray, answer: Answer) -> None:
         is_svm = bool(recognizer.examples.categories)
-        limit = recognizer.limits.score if is_svm else recognizer.limits.similarity
+        limit = recognizer.limits.score
         has_limit = limit > NO_LIMIT
-        what = "Each one's SVM score" if is_svm else "Each one's HOG similarity"
+        what = "Each one's SVM score" if is_svm else "Each one's HOG cosine"
         self._refiner.setText(f"{what}. Under the dashed line is unknown." if has_limit else f"{what}.")
         winner = (Meaning.ACCEPTED if answer.verdict.known else Meaning.REJECTED).value
         colours = [winner if score == answer.verdict.scores.max() else SERIES[-1] for score in scores]
-        low, high = min(scores.min(), limit if has_limit else np.inf), max(scores.max(), limit)
+        low, high = min(float(scores.min()), limit if has_limit else np.inf), max(float(scores.max()), limit)
         floor = low - 0.1 * (high - low or 1)
         self.scores.clear()
-        self.scores.addItem(pg.BarGraphItem(x=np.arange(len(scores)), y0=floor, y1=scores, width=0.7, brushes=colours, pen=pg.mkPen(None)))
+        self.scores.addItem(
+            pg.BarGraphItem(
+                x=np.arange(len(scores)), y0=floor, y1=scores, width=0.7, brushes=colours, pen=pg.mkPen(None)
+            )
+        )
         if has_limit:
             self.scores.addItem(pg.InfiniteLine(limit, 0, pen=pen(Meaning.REJECTED, dashed=True)))
         self.scores.setRange(xRange=(-0.5, len(scores) - 0.5), yRange=(floor, high + low - floor), padding=0)
-        room = room_across(names, self.scores.width(), self.fontMetrics().averageCharWidth())
+        room = room_across(names, self.scores)
         self.scores.getAxis("bottom").setTicks(named_ticks(names, room))

@@ -9,13 +9,14 @@ from lisa_studio.engine.detection.channels import CHANNEL_NAMES, PLANE_CHANNELS
 from lisa_studio.engine.recognition.filters import Filter
 from lisa_studio.engine.recognition.recognizer import Answer
 from lisa_studio.engine.recognition.sighting import feature_boxes
-from lisa_studio.gui.theme import Meaning
+from lisa_studio.gui.theme import SERIES, Meaning
 from lisa_studio.gui.widgets.controls import STRETCH, column, row
 from lisa_studio.gui.widgets.image_view import ImageView
 from lisa_studio.gui.widgets.overlay import Overlay
 from lisa_studio.gui.widgets.picture import Picture
 from lisa_studio.gui.widgets.text import plain_label
 
+_SECOND_COLOUR = SERIES[2]
 _HEAVIEST = 6
 _SIDE = 190  # px
 _SHARE = 0.68  # of the view that the box fills: features reach outside it
@@ -27,7 +28,10 @@ class FeatureCard(QWidget):
         self._shown: tuple[Detector, Filter, Answer] | None = None
         self.view, self.text = ImageView(), plain_label(role="muted", wrap=True)
         self.view.setFixedSize(_SIDE, _SIDE)
-        self.setLayout(row(self.view, column(plain_label("The bits' features", "heading"), self.text, STRETCH), spacing=10))
+        self.setFixedHeight(_SIDE)
+        self.setLayout(
+            row(self.view, column(plain_label("The bits' features", "heading"), self.text, STRETCH), spacing=10)
+        )
 
     def show_answer(self, picture: Picture, detector: Detector, used: Filter | None, answer: Answer) -> None:
         self._shown = (detector, used, answer) if used else None
@@ -43,12 +47,14 @@ class FeatureCard(QWidget):
             return
         detector, used, answer = self._shown
         bits = [bit] if bit >= 0 else np.argsort(-answer.shortlist.weights.astype(int), kind="stable")[:_HEAVIEST]
-        pairs = feature_boxes(detector.model.cascade.window, detector.features[used.features[bits]], answer.sighting.box)
+        pairs = feature_boxes(
+            detector.model.cascade.window, detector.features[used.features[bits]], answer.sighting.box
+        )
         self.view.set_overlays(
             [
-                Overlay(Box(*box), Meaning.FEATURE, caption=name if bit >= 0 else "", thin=bit < 0)
+                Overlay(Box(*box), Meaning.FEATURE, colour=colour, thin=bit < 0)
                 for pair in pairs.tolist()
-                for name, box in zip("AB", pair, strict=True)
+                for colour, box in zip(("", _SECOND_COLOUR), pair, strict=True)
             ]
         )
         heaviest = f"Each bit compares two boxes. These are the {len(bits)} heaviest; point at a bit to see its own."
@@ -61,7 +67,7 @@ def _story(detector: Detector, used: Filter, answer: Answer, bit: int) -> str:
     source = f"stage {feature + 1}" if feature < len(detector.model.cascade) else "a random feature"
     value, is_set = answer.sighting.readings[feature], answer.shortlist.bits[bit]
     return (
-        f"Bit {bit + 1} is {source}: {first} in A against {second} in B.\n\n"
+        f"Bit {bit + 1} is {source}: {first} in the yellow box against {second} in the blue.\n\n"
         f"It reads {value}, {'over' if is_set else 'under'} the examples' median of {used.splits[bit]:g}, "
         f"so the bit is {int(is_set)}. Its weight is {answer.shortlist.weights[bit]}."
     )

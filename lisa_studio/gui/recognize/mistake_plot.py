@@ -41,11 +41,9 @@ class MistakePlot(Plot):
         cells[..., 3] = 255 * np.where(counts, _FAINTEST + (1 - _FAINTEST) * shares, 0)
         self.addItem(pg.ImageItem(cells, levels=(0, 255), rect=QRectF(-0.5, -0.5, side, side)))
         self.setRange(xRange=(-0.5, side - 0.5), yRange=(-0.5, side - 0.5), padding=0)
-        metrics = self.fontMetrics()
-        across = room_across(self._names, self.width(), metrics.averageCharWidth())
         self._frame("Confusion: point at a cell to read it", "Answer", "Label")
-        self.getAxis("bottom").setTicks(named_ticks(self._names, across))
-        self.getAxis("left").setTicks(named_ticks(self._names, self.height() // (metrics.height() + 6)))
+        self.getAxis("bottom").setTicks(named_ticks(self._names, room_across(self._names, self)))
+        self.getAxis("left").setTicks(named_ticks(self._names, self.height() // (self.fontMetrics().height() + 6)))
 
     def _show_histogram(self, errors: np.ndarray, attribute: str) -> None:
         self.counts, edges = np.histogram(errors, _BINS, (0, errors.max() or 1))
@@ -64,5 +62,7 @@ class MistakePlot(Plot):
         point = self.getViewBox().mapSceneToView(QPointF(self.mapToScene(event.position().toPoint())))
         true, guess, text = round(point.y()), round(point.x()), ""
         if {true, guess} <= set(range(len(self._names))) and self.counts[true, guess]:
-            text = f"{self._names[true]} as {self._names[guess]}: {self.counts[true, guess]} of {self.counts[true].sum()}"
+            text = (
+                f"{self._names[true]} as {self._names[guess]}: {self.counts[true, guess]} of {self.counts[true].sum()}"
+            )
         QToolTip.showText(event.globalPosition().toPoint(), as_html(text), self)

@@ -3,7 +3,10 @@
 import math
 from collections.abc import Sequence
 
+from PySide6.QtWidgets import QWidget
+
 _MOST_LETTERS = 12
+_AXIS_WIDTH, _GAP = 110, 14  # px
 
 
 def named_ticks(names: Sequence[str], room: int) -> list[list[tuple[int, str]]]:
@@ -12,5 +15,6 @@ def named_ticks(names: Sequence[str], room: int) -> list[list[tuple[int, str]]]:
     return [list(enumerate(cut))[:: math.ceil(len(names) / max(1, room))]]
 
 
-def room_across(names: Sequence[str], width: int, letter_width: int) -> int:
-    return width // (letter_width * (2 + min(_MOST_LETTERS, max(map(len, names)))))
+def room_across(names: Sequence[str], plot: QWidget) -> int:
+    widest = max(plot.fontMetrics().horizontalAdvance(name[:_MOST_LETTERS]) for name in names)
+    return (plot.width() - _AXIS_WIDTH) // (widest + _GAP)

@@ -45,17 +45,31 @@ class RecognizeWorkspace(Workspace):
         super().__init__(session)
         self.recognizer: Recognizer | None = None
         self._choices: list[tuple[str, ...]] = []
-        self.attributes = QComboBox(minimumContentsLength=_CHOOSER_LETTERS, accessibleName="Attribute")
+        self.attributes = QComboBox(minimumContentsLength=_CHOOSER_LETTERS)
+        self.attributes.setAccessibleName("Attribute")
         self.attributes.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.attributes.activated.connect(self._refresh)
         self.closed = QCheckBox("No strangers")
         self.closed.setToolTip("Every object is of a labelled category, so only a very poor match is unknown")
-        self.train_button = button("Train recognizer", self._train, icon="play", tip="Learn from the labels as they are now")
+        self.train_button = button(
+            "Train recognizer", self._train, icon="play", tip="Learn from the labels as they are now"
+        )
         self.summary = plain_label(role="muted")
         self.summary.setMinimumWidth(1)
-        self.remove_button = button("Remove…", self._remove, icon="account-remove-outline", tip="Remove a person or other category")
+        self.remove_button = button(
+            "Remove…", self._remove, icon="account-remove-outline", tip="Remove a person or other category"
+        )
         self.export_button = button("Export model…", self._export, icon="export")
-        top = row(plain_label("Attribute"), self.attributes, self.closed, self.train_button, self.summary, self.remove_button, self.export_button, margin=10)
+        top = row(
+            plain_label("Attribute"),
+            self.attributes,
+            self.closed,
+            self.train_button,
+            self.summary,
+            self.remove_button,
+            self.export_button,
+            margin=10,
+        )
         top.setStretchFactor(self.summary, 1)
         self.page = EmptyState(self._make_tabs(), "account-search-outline")
         self.setLayout(column(top, self.page, spacing=0))
@@ -68,7 +82,9 @@ class RecognizeWorkspace(Workspace):
         session.run_changed.connect(self._refresh)
 
     def _make_tabs(self) -> QTabWidget:
-        self.filters, self.candidates = QComboBox(accessibleName="Filter"), QSpinBox(minimum=1, accessibleName="Shortlist")
+        self.filters, self.candidates = QComboBox(), QSpinBox(minimum=1)
+        self.filters.setAccessibleName("Filter")
+        self.candidates.setAccessibleName("Shortlist")
         self.filters.addItems(list(_FILTERS.values()))
         self.filters.activated.connect(self._ask)
         self.candidates.setKeyboardTracking(False)
@@ -79,7 +95,9 @@ class RecognizeWorkspace(Workspace):
         self.tabs.addTab(self.explain, "Explain")
         self.tabs.addTab(self.accuracy, "Accuracy and speed")
         self.tabs.currentChanged.connect(self._ask)
-        controls = row(STRETCH, plain_label("Filter"), self.filters, plain_label("Shortlist"), self.candidates, self.save_button)
+        controls = row(
+            STRETCH, plain_label("Filter"), self.filters, plain_label("Shortlist"), self.candidates, self.save_button
+        )
         controls.setContentsMargins(0, 0, 10, 2)
         self.tabs.setCornerWidget(panel(controls))
         return self.tabs
@@ -105,7 +123,8 @@ class RecognizeWorkspace(Workspace):
         kinds, before, detector = self.session.project.attributes.all(), self.chosen, self.session.detector
         numbers = tuple(name for name, kind in kinds.items() if kind != "category")
         trained = [each.attributes for each in detector.model.recognizers] if detector else []
-        self._choices = list(dict.fromkeys(filter(None, [*trained, numbers, *((name,) for name in kinds)])))
+        usual = [numbers if name in numbers else (name,) for name in kinds]
+        self._choices = list(dict.fromkeys([*trained, *usual, *((name,) for name in numbers)]))
         self.attributes.clear()
         self.attributes.addItems([" + ".join(names) for names in self._choices])
         self.attributes.setCurrentIndex(self._choices.index(before) if before in self._choices else 0)
@@ -178,7 +197,7 @@ class RecognizeWorkspace(Workspace):
         names = list(map(text_of, self.recognizer.examples.categories))
         name, accepted = QInputDialog.getItem(self, "Remove", "Who or what is to be removed?", names, editable=False)
         question = (
-            f"Remove “{name}” from every model of this project, with the pictures and all that was learned from them?\n\n"
+            f"Remove “{name}” from every model of this project, with all that was learned from its pictures?\n\n"
             "The project's own images and labels stay, and training again would bring the name back."
         )
         if accepted and confirm(self, question, "Remove"):

@@ -3,11 +3,10 @@
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
-from lisa_studio.formats.files import safe_name, write_atomically
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.train.run_queue import RunQueue
 from lisa_studio.gui.widgets.controls import STRETCH, button, column, row
-from lisa_studio.gui.widgets.saving import ask_save_path
+from lisa_studio.gui.widgets.model_export import export_model
 from lisa_studio.gui.widgets.text import as_html, ask_text, clock, confirm
 from lisa_studio.jobs.training.choices import differences, flat
 from lisa_studio.project import Run
@@ -74,14 +73,8 @@ class RunTable(QWidget):
             self._session.project.runs.rename(run.id, name)
 
     def _export(self) -> None:
-        if not (run := self.current):
-            return
-        suggested = self._session.project.folder / f"{safe_name(run.class_name)}.lisa"
-        if target := ask_save_path(self, "Export the model", suggested):
-            self._session.tasks.start(
-                lambda _: write_atomically(target, run.model_path.read_bytes()),
-                lambda _: self._session.note(f"Wrote {target}"),
-            )
+        if run := self.current:
+            export_model(self, self._session, run)
 
     def _delete(self) -> None:
         if (run := self.current) and confirm(self, f"Delete “{run.name}” and its model for good?", "Delete"):

@@ -1,0 +1,90 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from lisa_studio import Detector, UserError
+from lisa_studio.bundled import SAMPLE_DATA
+from lisa_studio.cli.app import app
+from tests.people import FEW, knowing_few
+
+SCENE = SAMPLE_DATA / "scenes" / "01.jpg"
+
+
+def run(*words):
+    return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.fixture
+def labels(tmp_path):
+    """Two scenes, whose faces also have a number, `turn`."""
+    coco = json.loads((SAMPLE_DATA / "labels.json").read_text())
+    coco["images"] = [each | {"file_name": str(SAMPLE_DATA / each["file_name"])} for each in coco["images"][:2]]
+    coco["annotations"] = [each for each in coco["annotations"] if each["image_id"] <= 2]
+    for number, each in enumerate(coco["annotations"]):
+        each["attributes"]["turn"] = 20 * number
+    (path := tmp_path / "labels.json").write_text(json.dumps(coco))
+    return path
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    knowing_few().save(path := tmp_path_factory.mktemp("model") / "few.lisa")
+    return path
+
+
+def test_a_trained_model_tells_each_labelled_box_where_it_is(labels, tmp_path):
+    model, out = tmp_path / "model.lisa", tmp_path / "out.json"
+    assert "personal data" in run("train-recognizer", "face", labels, "--attribute", "identity", "-o", model).output
+    run("train-recognizer", model, labels, "--attribute", "turn", "--angle", "-o", model)
+    assert Detector.load(model).recognizer_of("turn").examples.kinds == {"turn": "angle"}
+    assert run("recognize", model, labels, "-o", out, "--all", "--filter", "hamming", "--candidates", 3).exit_code == 0
+    for result, truth in zip(json.loads(out.read_text()), json.loads(labels.read_text())["annotations"], strict=True):
+        assert result["bbox"] == pytest.approx(truth["bbox"])
+        assert result["attributes"] == pytest.approx(truth["attributes"], abs=0.5)
+    assert json.loads(run("evaluate", model, labels, "--json", "--min-size", 40).stdout)["identity_accuracy"] > 0.9
+
+
+def test_numbers_can_be_names(labels, tmp_path):
+    run("train-recognizer", "face", labels, "--attribute", "turn", "--category", "-o", model := tmp_path / "m.lisa")
+    run("forget", model, "20", "-o", model)
+    assert {20, 40} & set(Detector.load(model).recognizer_of("turn").examples.categories) == {40}
+
+
+def test_detect_says_unknown_unless_it_is_asked_for_all(model, tmp_path):
+    def names(*options):
+        run("detect", model, SCENE, "-o", tmp_path / "out.json", "--min-size", 40, *options)
+        return {result["attributes"]["identity"] for result in json.loads((tmp_path / "out.json").read_text())}
+
+    assert "unknown" in names()
+    assert names("--all") <= set(FEW)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (
+            ["train-recognizer", "face", "DATA", "--attribute", "name"],
+            "no attribute 'name'. Choose from: identity, turn",
+        ),
+        (["train-recognizer", "face", "DATA", "--attribute", "identity", "--angle"], "should be a number"),
+        (["recognize", "face", "DATA"], "has no recognizer"),
+        (["recognize", "MODEL", "DATA", "--filter", "best"], "no filter 'best'"),
+        (["forget", "MODEL", "nobody"], "knows no 'nobody'"),
+    ],
+)
+def test_a_mistake_is_named_and_nothing_is_written(model, labels, tmp_path, words, cause):
+    with pytest.raises(UserError, match=cause):
+        run(*({"DATA": labels, "MODEL": model}.get(word, word) for word in words), "-o", tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_using_a_model_does_not_import_scikit_learn(model):
+    script = (
+        "import sys, cv2, lisa_studio\n"
+        "assert lisa_studio.Detector.load(sys.argv[1]).detect(cv2.imread(sys.argv[2]), 40)[0].attributes\n"
+        "assert 'sklearn' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script, model, SCENE], check=True)

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lisa_studio.engine.recognition.descriptor import products
+from lisa_studio.engine.recognition.filters import medians
+from lisa_studio.engine.recognition.hamming import MAX_WEIGHT, CodeTable, by_category, distances, nearest
+from lisa_studio.engine.recognition.triples import Triples, boost, votes_of
+
+seeds = st.integers(0, 2**32)
+
+
+@given(seeds, st.integers(1, 200), st.sampled_from([1, MAX_WEIGHT]))
+def test_packed_distances_are_the_weighted_count_of_differing_bits(seed, bits, heaviest):
+    rng = np.random.default_rng(seed)
+    codes, query = (rng.random((20, bits)) < 0.5)[rng.integers(0, 20, 50)], rng.random(bits) < 0.5
+    weights, table = rng.integers(0, heaviest + 1, bits, np.uint8), CodeTable.of(codes)
+    assert table.words.shape[1] == len({code.tobytes() for code in codes})
+    assert distances(table, query, weights).tolist() == ((codes != query) @ weights.astype(int)).tolist()
+
+
+@given(seeds, st.integers(1, 70), st.floats(0, 40))
+def test_the_nearest_are_those_of_a_stable_sort_within_the_radius(seed, count, radius):
+    found = np.random.default_rng(seed).integers(0, 30, 60, np.uint32)
+    expected = [index for index in np.argsort(found, kind="stable") if found[index] <= radius][:count]
+    assert nearest(found, count, radius).tolist() == expected
+
+
+def test_a_category_is_as_far_as_its_three_nearest_examples():
+    means, leaders = by_category(np.array([9, 3, 90, 6, 7], np.uint32), np.array([0, 0, 0, 0, 1]), 2)
+    assert (means.tolist(), leaders.tolist()) == ([6, 7], [1, 4])
+
+
+def test_products_of_the_largest_descriptors_do_not_overflow():
+    descriptors = np.random.default_rng(0).integers(250, 256, (5, 300, 20), np.uint8)
+    expected = descriptors.reshape(5, -1)[[3, 1]].astype(int) @ descriptors[0].ravel().astype(int)
+    assert products(descriptors, np.array([3, 1]), descriptors[0]) == pytest.approx(expected, rel=1e-6)
+
+
+def test_a_split_halves_the_examples_as_nearly_as_ties_allow():
+    readings = np.array([[0, 0, 0, 5], [1, 7, 7, 7], [1, 2, 3, 4]], np.int8).T
+    assert (readings > medians(readings)).sum(axis=0).tolist() == [1, 3, 2]
+
+
+@pytest.mark.parametrize("weighted", [True, False])
+def test_boosting_prefers_the_bits_that_order_the_triples(weighted):
+    rng = np.random.default_rng(0)
+    kinds = np.arange(400) % 8
+    bits = rng.random((400, 40)) < 0.5
+    bits[:, :3] = (kinds[:, None] >> np.arange(3) & 1) ^ (rng.random((400, 3)) < 0.05)
+    queries = rng.integers(0, 400, 4000)
+    nearer, farther = (queries + 8 * rng.integers(1, 50, 4000)) % 400, (queries + rng.integers(1, 8, 4000)) % 400
+    betas = boost(votes_of(bits, Triples(queries, nearer, farther, nearer)), weighted)
+    assert betas[:3].min() >= (3 * betas[3:].max() if weighted else 1)
+    assert weighted or set(betas) == {0, 1}

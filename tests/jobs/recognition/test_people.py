@@ -1,0 +1,133 @@
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from lisa_studio import Box, UserError, enrol, evaluate, forget, train_recognizer
+from lisa_studio.formats.images import read_image
+from tests.people import FEW, face, knowing_few, only, relabelled, scenes
+
+
+def answers(detector, labels, move=lambda box: box):
+    """(true name, answer) for each labelled face."""
+    return [
+        (label.attributes["identity"], found.attributes["identity"])
+        for image in labels.images
+        for label, found in zip(
+            image.labels,
+            detector.recognize(read_image(image.path), [move(each.box) for each in image.labels]),
+            strict=True,
+        )
+    ]
+
+
+def views_of(name, labels):
+    return [
+        (read_image(image.path), label.box)
+        for image in labels.images
+        for label in image.labels
+        if label.attributes["identity"] == name
+    ]
+
+
+def test_half_of_the_people_are_named_and_the_other_half_are_unknown():
+    training, testing = scenes()
+    enrolled = {f"person {number:02}" for number in range(1, 41, 2)}
+    pairs = answers(train_recognizer(face(), only(training, enrolled), "identity"), testing)
+    assert np.mean([answer == true for true, answer in pairs if true in enrolled]) >= 0.8
+    assert np.mean([answer != "unknown" for true, answer in pairs if true not in enrolled]) <= 0.1
+
+
+def test_loose_labels_are_aligned_before_they_are_stored():
+    def loosened(label):
+        dx, dy, grow = np.random.default_rng(round(100 * label.box.x)).uniform(-0.1, 0.1, 3)
+        (x, y), side = label.box.centre, label.box.h
+        return replace(label, box=Box.around(x + dx * side, y + dy * side, side * (1 + grow), side * (1 + grow)))
+
+    labels = only(scenes()[0], FEW)
+    loose = replace(
+        labels, images=tuple(replace(image, labels=tuple(map(loosened, image.labels))) for image in labels.images)
+    )
+    exact, aligned = (
+        each.model.recognizers[0].examples.boxes
+        for each in (knowing_few(), train_recognizer(face(), loose, "identity"))
+    )
+    assert np.median(abs(exact - aligned) / exact[:, 3:]) < 0.015
+
+
+def test_one_name_from_one_clip_leaves_strangers_unknown():
+    training, testing = scenes()
+    detector = enrol(face(), " Ann ", views_of(FEW[1], training), group="clip")
+    pairs = answers(detector, testing)
+    assert np.mean([answer == "Ann" for true, answer in pairs if true == FEW[1]]) >= 0.5
+    assert np.mean([answer != "unknown" for true, answer in pairs if true != FEW[1]]) <= 0.05
+    both = enrol(detector, "Bo", views_of(FEW[2], training), group="another clip")
+    assert both.recognizer_of("identity").examples.categories == ("Ann", "Bo")
+    assert not face().model.recognizers
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "cause"), [("Unknown", 1, "Give a name"), (" ", 1, "Give a name"), ("Ann", 0, "nothing to learn")]
+)
+def test_enrolling_needs_a_name_and_a_view(name, count, cause):
+    with pytest.raises(UserError, match=cause):
+        enrol(face(), name, views_of(FEW[0], scenes()[0])[:count], group="clip")
+
+
+def test_a_forgotten_person_leaves_the_file_that_never_knew_them(tmp_path):
+    def trained(names):
+        labels = relabelled(
+            only(scenes()[0], names), lambda label: label.attributes and {**label.attributes, "size": label.box.h}
+        )
+        return train_recognizer(
+            face(), replace(labels, attributes={"identity": "category", "size": "number"}), "identity", "size"
+        )
+
+    forget(trained(FEW[:3]), FEW[0]).save(tmp_path / "forgotten.lisa")
+    trained(FEW[1:3]).save(tmp_path / "never.lisa")
+    assert (tmp_path / "forgotten.lisa").read_bytes() == (tmp_path / "never.lisa").read_bytes()
+    with zipfile.ZipFile(tmp_path / "never.lisa") as archive:
+        assert b".jpg" not in archive.read("header.json")
+
+
+def test_forgetting_the_last_name_leaves_a_plain_detector_and_a_wrong_name_is_refused():
+    detector = enrol(face(), "Ann", views_of(FEW[0], scenes()[0])[:1], group="clip")
+    assert not forget(detector, "Ann").model.recognizers
+    with pytest.raises(UserError, match="knows no 'ann'"):
+        forget(detector, "ann")
+
+
+def test_the_test_split_its_copies_and_blank_values_are_not_learned():
+    names = iter(["a", " a ", "", "Unknown", "b"] + ["c"] * 99)
+    labels = relabelled(replace(scenes()[0], images=scenes()[0].images[:2]), lambda _: {"identity": next(names)})
+    first, second = labels.images
+    images = replace(first, labels=first.labels[:5]), replace(second, split="test"), second
+    examples = train_recognizer(face(), replace(labels, images=images), "identity").model.recognizers[0].examples
+    assert examples.names == ["a", "a", "b"]
+
+
+def test_a_box_outside_its_image_and_a_missing_image_are_named(tmp_path):
+    first, second = scenes()[0].images[:2]
+    images = (
+        replace(first, labels=(*first.labels, replace(first.labels[0], box=Box(-99, 0, 50, 50)))),
+        replace(second, path=tmp_path / "gone.jpg"),
+    )
+    told = []
+    trained = train_recognizer(face(), replace(scenes()[0], images=images), "identity", tell=told.append)
+    assert len(trained.model.recognizers[0].examples) == len(first.labels)
+    assert "outside the image" in told[0]
+    assert "gone.jpg" in told[1]
+
+
+def test_an_evaluation_counts_a_missed_object_as_wrong_and_warns_of_stored_examples():
+    labels = only(scenes()[1], FEW)
+    images = [image for image in labels.images if any(label.attributes for label in image.labels)][:4]
+    count = sum(bool(label.attributes) for image in images for label in image.labels)
+    hidden = replace(images[0].labels[0], box=Box(0, 0, 9, 9), attributes={"identity": FEW[0]})
+    images[0] = replace(images[0], labels=(*images[0].labels, hidden))
+    evaluation = evaluate(knowing_few(), replace(labels, images=tuple(images)), min_size=40)
+    assert evaluation.figures()["identity_accuracy"] == pytest.approx(count / (count + 1))
+    assert not any("recognizer" in warning for warning in evaluation.warnings)
+    seen = evaluate(knowing_few(), replace(scenes()[0], images=scenes()[0].images[:3]), min_size=40)
+    assert any("recognizer has examples" in warning for warning in seen.warnings)
