@@ -61,15 +61,14 @@ def learn_filter(
     stages: int,
     *,
     random_bits: int = MAX_BITS,
-    splits: np.ndarray | None = None,
     per_query: bool = True,
 ) -> Filter:
     """The first `stages` readings are the detector's, and the rest the random pool's.
 
-    For experiments, `splits` replaces the medians, and `per_query` can leave D_w's weights fixed as in the paper.
+    Without `per_query`, boosted weights stay fixed, as in the paper.
     """
     readings, everything = examples.readings, np.arange(examples.readings.shape[1], dtype=np.int32)
-    splits = medians(readings) if splits is None else splits
+    splits = medians(readings)
     features = {FilterName.POOL: everything, FilterName.RANDOM: everything[stages:][:random_bits]}.get(
         name, everything[:stages]
     )
