@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from importlib.util import find_spec
 from typing import ClassVar
 
 from PySide6.QtCore import Qt
@@ -96,11 +95,6 @@ class WorkspaceEntry:
     @property
     def title(self) -> str:
         return self.name.capitalize()
-
-    @property
-    def exists(self) -> bool:
-        package = f"{__package__}.{self.name}"
-        return bool(find_spec(package) and find_spec(f"{package}.workspace"))
 
     def load(self) -> type[Workspace]:
         """Slow the first time. Any thread may call it."""

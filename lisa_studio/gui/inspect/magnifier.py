@@ -142,10 +142,11 @@ class Magnifier(WindowView):
         painter.drawLine(QLineF(rects[0].center(), rects[1].center()))
         for rect in rects:
             draw_frame(painter, rect, FEATURE, 3)
-        # A is named above its box and B below, so that neither name hides the other.
+        # Each name goes on the side away from the other box, so that it hides neither that box nor its name.
+        upper, lower = sorted(zip("AB", rects, strict=True), key=lambda named: named[1].center().y())
         below = QPointF(-1, painter.fontMetrics().height())
-        paint_caption(painter, "A", rects[0].topLeft() - QPointF(1, 0), QColor(FEATURE))
-        paint_caption(painter, "B", rects[1].bottomLeft() + below, QColor(FEATURE))
+        paint_caption(painter, upper[0], upper[1].topLeft() - QPointF(1, 0), QColor(FEATURE))
+        paint_caption(painter, lower[0], lower[1].bottomLeft() + below, QColor(FEATURE))
 
     def _rects(self, features: np.ndarray) -> list[QRectF]:
         return [self.rect_of(box) for box in features.reshape(-1, 4).tolist()]

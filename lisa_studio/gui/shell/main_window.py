@@ -32,7 +32,7 @@ class MainWindow(QMainWindow):
         self.session = session = Session(settings, self)
         self.opener = Opener(self, session)
         self.current: Workspace | None = None
-        self._entries = {entry.name: entry for entry in WORKSPACES if entry.exists}
+        self._entries = {entry.name: entry for entry in WORKSPACES}
         self._built: dict[str, Workspace] = {}
         self._rail_actions: dict[str, QAction] = {}
 
@@ -123,8 +123,8 @@ class MainWindow(QMainWindow):
         rail = QToolBar(orientation=Qt.Orientation.Vertical, iconSize=QSize(24, 24))
         rail.setObjectName("rail")
         rail.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
-        for name, entry in self._entries.items():
-            keys = QKeySequence(f"Ctrl+{WORKSPACES.index(entry) + 1}")
+        for number, (name, entry) in enumerate(self._entries.items(), 1):
+            keys = QKeySequence(f"Ctrl+{number}")
             action = self._rail_actions[name] = rail.addAction(theme.icon(entry.icon), entry.title, keys)
             action.setCheckable(True)
             action.setToolTip(f"{entry.title}  ({keys.toString(QKeySequence.SequenceFormat.NativeText)})")

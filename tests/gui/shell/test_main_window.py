@@ -29,11 +29,10 @@ def drop(window, settle):
 
 def test_each_workspace_opens_on_its_key_and_fits_a_small_screen(window, project, settle):
     for number, entry in enumerate(WORKSPACES, 1):
-        if entry.exists:
-            QTest.keyClick(window.windowHandle(), str(number), CONTROL)
-            settle()
-            assert type(window.current).__name__ == f"{entry.title}Workspace"
-            assert window.size().toTuple() == (1280, 720)
+        QTest.keyClick(window.windowHandle(), str(number), CONTROL)
+        settle()
+        assert type(window.current).__name__ == f"{entry.title}Workspace"
+        assert window.size().toTuple() == (1280, 720)
 
 
 def test_a_workspace_that_needs_a_project_gives_way_to_the_welcome_page(window):
