@@ -19,7 +19,7 @@ class ShadeDetector:
 
     model = SimpleNamespace(threshold=50, bands=np.array([[[60, 90, 120]]]))
 
-    def detect(self, image, threshold=None):
+    def detect(self, image, threshold=None, recognize=True):
         threshold = self.model.threshold if threshold is None else threshold
         return [Detection(BOX, float(image[0, 0]), (20, 20, 20))] if image[0, 0] >= threshold else []
 
