@@ -1,7 +1,10 @@
 """A training's curves, stage by stage."""
 
+from collections import deque
+
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from lisa_studio.gui.theme import SERIES, Meaning
@@ -10,6 +13,8 @@ from lisa_studio.gui.widgets.plot import Plot, pen
 from lisa_studio.jobs.training.folder import Record
 
 _COLUMNS = 3
+_MS_BETWEEN_CURVES = 25  # all at once, they would hold up the window
+_IN_PERCENT = ("positives_kept", "alignment_error")
 _LINE_WIDTH = 1  # Qt draws any wider line many times more slowly
 
 
@@ -36,6 +41,10 @@ class Curves(QWidget):
         }
         self.applied = pg.ScatterPlotItem(size=6, pen=None, brush=Meaning.ALIGNMENT.colour, name="applied")
         alignment.addItem(self.applied)
+        self._record = Record()
+        self._undrawn: deque[str] = deque()
+        self._timer = QTimer(self, interval=_MS_BETWEEN_CURVES)
+        self._timer.timeout.connect(self._draw_next)
         self.features = FeaturePlot()
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
@@ -47,12 +56,18 @@ class Curves(QWidget):
         grid.addWidget(self.features, *divmod(len(tips), _COLUMNS))
 
     def show_record(self, record: Record) -> None:
-        stages = np.arange(1, record.stages + 1)
-        curves = {name: np.array(record.curves.get(name, [])) for name in (*self.lines, "applied")}
-        for share in ("positives_kept", "alignment_error"):
-            curves[share] *= 100
-        for name, line in self.lines.items():
-            line.setData(stages, curves[name], connect="finite")
-        applied = curves["applied"] > 0
-        self.applied.setData(stages[applied], curves["alignment_error"][applied])
+        self._record = record
+        self._undrawn += [name for name in self.lines if name not in self._undrawn]
+        self._timer.start()
         self.features.show_record(record)
+
+    def _draw_next(self) -> None:
+        name, curves = self._undrawn.popleft(), self._record.curves
+        values = np.array(curves.get(name, [])) * (100 if name in _IN_PERCENT else 1)
+        stages = np.arange(1, len(values) + 1)
+        self.lines[name].setData(stages, values, connect="finite")
+        if name == "alignment_error":
+            applied = np.array(curves.get("applied", [])) > 0
+            self.applied.setData(stages[applied], values[applied])
+        if not self._undrawn:
+            self._timer.stop()

@@ -38,7 +38,8 @@ def test_a_killed_trainer_is_reported_and_can_be_resumed_then_stopped_and_kept(q
     space.setup.choose("balanced", ENDLESS)
     click(space.setup.train_button)
     qtbot.waitUntil(lambda: space.monitor.record.stages > 3, timeout=PATIENCE_MS)
-    assert len(space.monitor.curves.lines["validation_loss"].getData()[0]) == space.monitor.record.stages
+    line = space.monitor.curves.lines["validation_loss"]
+    qtbot.waitUntil(lambda: line.xData is not None and len(line.xData) == space.monitor.record.stages)
     trainers()[0].kill()
     settle()
     assert "was killed" in messages()[0]
