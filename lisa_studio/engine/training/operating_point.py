@@ -12,11 +12,12 @@ from lisa_studio.engine.training.material import Material
 MAX_PIXELS = 150e6
 FALSE_PER_OBJECT = 0.05
 FALSE_PER_MEGAPIXEL = 0.5  # validation images may be crowded with objects where real ones are not
+WEAK_SHARE = 0.1
+MARGIN = 0.15  # of the gap between the false boxes and the weakest objects
 NEAR_OBJECT = 0.3  # IoU: such a box is badly placed, which no threshold mends
 
 
 def operating_point(material: Material, cascade: Cascade, seed: int, threads: int | None) -> float:
-    """The lowest score with few false boxes or, if the objects score well above that, part of the way up to them."""
     side = material.validation
     read = {crop.image for crop in side.crops} | {background.image for background in side.backgrounds}
     indices = np.random.default_rng(seed).permutation(sorted(read))
@@ -26,11 +27,24 @@ def operating_point(material: Material, cascade: Cascade, seed: int, threads: in
     true, false = (np.sort(np.concatenate(scores)) for scores in zip(*found, strict=True))
     complete = np.array([material.images[index].complete for index in indices])
     allowed = int(min(FALSE_PER_OBJECT * len(true), FALSE_PER_MEGAPIXEL * pixels[used & complete].sum() / 1e6))
+    return choose_threshold(true, false, allowed)
+
+
+def choose_threshold(true: np.ndarray, false: np.ndarray, allowed: int) -> float:
+    """From sorted scores: the lowest with `allowed` false boxes or, if objects score well above that, a little higher.
+
+    Forgotten labels look like confident false boxes. So more than the weakest objects is given up only if that raises
+    the F-score.
+    """
     if not len(true):
         return float(false[-1]) if len(false) else 0.0
-    weak = np.quantile(true, 0.1)
+    weak = np.quantile(true, WEAK_SHARE)
     clean = false[-allowed - 1] if len(false) > allowed else min(0.0, weak)
-    return float(clean + 0.15 * (weak - clean) if weak > clean else min(clean, np.median(true)))
+    if clean < weak:
+        return float(clean + MARGIN * (weak - clean))
+    kept, mistaken = np.arange(len(true), 0, -1), len(false) - np.searchsorted(false, true)
+    balanced = true[np.argmax(kept / (kept + mistaken + len(true)))]
+    return float(min(clean, max(weak, balanced)))
 
 
 def _scores(material: Material, cascade: Cascade, index: int) -> tuple[np.ndarray, np.ndarray]:

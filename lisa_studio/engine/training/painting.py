@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from lisa_studio.engine.kernels import kernel
+from lisa_studio.engine.kernels import kernel, kernel_using
+from lisa_studio.engine.training import lighting
+from lisa_studio.engine.training.lighting import LIGHT, lit, to_byte
 
 RECIPE = np.dtype(
     [
@@ -11,10 +13,7 @@ RECIPE = np.dtype(
         ("source_middle", "f4", 2),
         ("to_source", "f4", (2, 2)),
         ("bulge", "f4", 2),  # how far the object's middle moves against its outline, as when a round thing turns
-        ("gamma", "f4"),
-        ("contrast", "f4"),
-        ("lift", "f4"),
-        ("side_light", "f4", 2),  # change of gain per pixel
+        ("light", LIGHT),
         ("blur", "f4"),  # the variance, in square pixels
         ("noise", "f4"),
         ("saturation", "f4"),
@@ -27,10 +26,10 @@ RECIPE = np.dtype(
     align=True,
 )
 FEATHER = np.float32(2)  # source pixels past its border over which a crop fades into the backdrop
-HALF, WHOLE, ZERO, NEUTRAL, WHITE = np.array([0.5, 1, 0, 128, 255], np.float32)
+HALF, WHOLE, ZERO, NEUTRAL = np.array([0.5, 1, 0, 128], np.float32)
 
 
-@kernel
+@kernel_using(lighting)
 def paint_copies(
     source: np.ndarray,
     recipes: np.ndarray,
@@ -120,19 +119,16 @@ def _smooth(source: np.ndarray, target: np.ndarray, step: int, weight: np.float3
         inner[i] = middle[i] + weight * (source[i] + after[i] - middle[i] - middle[i])
 
 
-@kernel
+@kernel_using(lighting)
 def _relight(canvas: np.ndarray, recipe: np.recarray, grain: np.ndarray, patch: np.ndarray) -> None:
-    # x / (x + k (1 - x)) bends like a gamma curve and, unlike a power, vectorises.
-    bend, contrast, lift, noise = recipe.gamma * recipe.gamma, recipe.contrast, recipe.lift, recipe.noise
-    (x0, y0), (per_column, per_row), (height, width) = recipe.middle, recipe.side_light, canvas.shape
+    light, noise, (x0, y0), (height, width) = recipe.light, recipe.noise, recipe.middle, canvas.shape
+    gamma, contrast, lift, (per_column, per_row) = light.gamma, light.contrast, light.lift, light.slope
     for row in range(height):
-        row_grain, row_gain = grain[row * width :], WHOLE + per_row * (np.float32(row) - y0)
+        row_grain = grain[row * width :]
         for column in range(width):
-            level = canvas[row, column]
-            level = WHITE * level / (level + bend * (WHITE - level))
-            gain = max(HALF * HALF, row_gain + per_column * (np.float32(np.int32(column)) - x0))
-            level = level * gain * contrast + lift + noise * row_grain[column]
-            patch[row, column] = np.int32(min(WHITE, max(ZERO, level + HALF)))
+            side_light = per_row * (np.float32(row) - y0) + per_column * (np.float32(np.int32(column)) - x0)
+            level = lit(canvas[row, column], gamma, side_light, contrast, lift)
+            patch[row, column] = to_byte(level + noise * row_grain[column])
 
 
 @kernel
@@ -144,7 +140,7 @@ def _repeat_border(patch: np.ndarray, frame: np.ndarray) -> None:
                 patch[row, column] = patch[min(max(row, top), bottom - 1), min(max(column, left), right - 1)]
 
 
-@kernel
+@kernel_using(lighting)
 def _recolour(canvas: np.ndarray, saturation: np.float32, tint: np.float32, patch: np.ndarray) -> None:
     for i in range(len(canvas)):
-        patch[i] = np.int32(min(WHITE, max(ZERO, (canvas[i] - NEUTRAL) * saturation + NEUTRAL + tint + HALF)))
+        patch[i] = to_byte((canvas[i] - NEUTRAL) * saturation + NEUTRAL + tint)

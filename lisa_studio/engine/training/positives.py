@@ -7,6 +7,7 @@ import numpy as np
 
 from lisa_studio.engine.detection.grid import Grid
 from lisa_studio.engine.kernels import map_on_threads
+from lisa_studio.engine.training.lighting import draw_lights
 from lisa_studio.engine.training.material import Crop
 from lisa_studio.engine.training.painting import RECIPE, paint_copies
 from lisa_studio.engine.training.settings import Perturbation
@@ -102,10 +103,7 @@ def _draw_appearance(
 ) -> None:
     window, count, light = grid.window, len(recipes), perturbation.light
     sides = np.array([window.width, window.height])
-    recipes["gamma"] = np.exp(rng.normal(0, 0.5 * light, count))
-    recipes["contrast"] = np.exp(-abs(rng.normal(0, 0.7 * light, count)))
-    recipes["lift"] = (1 - recipes["contrast"]) * rng.uniform(0, 160, count)
-    recipes["side_light"] = rng.normal(0, 0.4 * light, (count, 2)) / sides
+    recipes["light"] = draw_lights(count, light, window, rng)
     recipes["blur"] = (rng.random(count) < 0.4) * rng.uniform(0, 3 * perturbation.blur, count) ** 2
     recipes["noise"] = (rng.random(count) < 0.4) * rng.uniform(0, 10 * perturbation.noise, count)
     recipes["saturation"] = np.exp(rng.normal(0, 0.5 * light, count)) * (rng.random(count) >= GREY_SHARE * (light > 0))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -28,7 +29,7 @@ VIEWS_PER_NEGATIVE = 0.3  # bounds the time spent mining
 FEWEST_NEGATIVES = 30
 PATIENCE, LEAST_STAGES = 3, 200
 COLOUR_TRIAL_AFTER, COLOUR_TRIAL_STAGES = 19, 24
-COLOUR_MUST_LEAVE = 0.5  # of the validation loss without it, to be worth its time
+COLOUR_MUST_LEAVE = 0.8  # of the validation loss without it, to be worth its time
 
 
 class Trainer:
@@ -129,22 +130,24 @@ class Trainer:
     def _draw_side(self, state: State, pool: Pool, side: Side, share: float) -> tuple[Samples, Negatives, float]:
         settings, cascade, is_training = self.settings, state.learned, side is self.material.training
         seed, wanted = [settings.seed, state.rounds, int(is_training)], int(share * settings.samples)
-        views = Views(self.material, side.backgrounds or self.material.training.backgrounds, state.colour)
+        views = partial(Views, self.material, side.backgrounds or self.material.training.backgrounds, state.colour)
         copies = settings.perturbation.copies
         count = min(copies * len(side.crops), 4 * wanted) if copies else min(wanted, MOST_COPIES * len(side.crops))
-        positives = perturb(side.crops, views, settings.perturbation, count, np.random.default_rng(seed), self.threads)
+        rng = np.random.default_rng(seed)
+        positives = perturb(side.crops, views(), settings.perturbation, count, rng, self.threads)
         guess = state.curves["false_positive_rate"][state.stages - 1] if state.stages else 1
         guess = max(guess, thresholds.LEAST_PASS_RATE)
         kept = [state.hardest] if is_training else []
         wanted -= sum(len(part.images) for part in kept)
         most_views = int(VIEWS_PER_NEGATIVE * share * settings.samples) if side.backgrounds else 0
-        negatives, pass_rate = mine(views, cascade, wanted, most_views, guess, seed, self.threads)
+        relit = views(settings.perturbation.light)
+        negatives, pass_rate = mine(relit, cascade, wanted, most_views, guess, seed, self.threads)
         negatives = joined([negatives, *kept])
         patches = positives.patches, negatives.patches
         return read_samples(cascade, pool, patches, positives.alignments, self.threads), negatives, pass_rate
 
     def _colour_helps(self, progress: Progress) -> bool:
-        """Learn a few stages in grey, then see whether colour does much better on what those let through."""
+        """Learn a few stages in grey, then see whether colour does better on what those let through."""
         window, activity = self.material.plan.window, "Trying colour"
         settings = self.settings.model_copy(
             update={"stages": 4 * COLOUR_TRIAL_AFTER, "samples": self.settings.samples // 3, "candidates": 200}

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from lisa_studio.engine.detection.pyramid import octave_above, warp
+from lisa_studio.engine.training.lighting import relight_view
 from lisa_studio.engine.training.material import Background, Material
 
 VIEW_SIDE = 256  # pixels of window centres
@@ -24,8 +25,8 @@ class View(NamedTuple):
 
 
 class Views:
-    def __init__(self, material: Material, backgrounds: list[Background], colour: bool) -> None:
-        self.material, self.backgrounds, self.colour = material, backgrounds, colour
+    def __init__(self, material: Material, backgrounds: list[Background], colour: bool, light: float = 0) -> None:
+        self.material, self.backgrounds, self.colour, self.light = material, backgrounds, colour, light
         pixels = np.array([math.prod(background.shape) for background in backgrounds], np.float64)
         own = np.array([not material.images[background.image].stock for background in backgrounds])
         if own.any() and not own.all():
@@ -60,6 +61,8 @@ class Views:
             np.empty((3 if self.colour else 1, height, width), np.uint8),
             cv2.BORDER_REFLECT if empty and border < REFLECTED else cv2.BORDER_REPLICATE,
         )
+        if self.light:
+            relight_view(pixels[0], self.light, plan.window, rng)
         to_image = to_background * background.pixel_size
         to_image[:, 2] += background.corner
         return View(background.image, pixels, to_image)

@@ -137,3 +137,19 @@ def test_regressors_are_the_joint_least_squares_solution(seed):
     assert fit_regressors(bins, bins, residuals, quick(bins=4)).moves.reshape(12, 3) == pytest.approx(
         expected, abs=1e-6
     )
+
+
+def test_light_alone_does_not_tell_positives_from_negatives():
+    flat = np.full((300, 400), 150, np.uint8)
+    material = gather([image(flat, [(150, 100, 40, 40)]) for _ in range(5)], quick())
+    window, side, lit = material.plan.window, material.training, UNPERTURBED.model_copy(update={"light": 0.5})
+    copies = perturb(side.crops, Views(material, side.backgrounds, False), lit, 2000, np.random.default_rng(0))
+    views = Views(material, side.backgrounds, False, lit.light)
+    negatives, _ = mine(views, Cascade.blank(window, 0, 2), 2000, 640, 1, [0], 2)
+
+    def spreads(patches):
+        row, middle = patches[:, 0, window.reach[1]].astype(float), window.reach[0]
+        return row[:, middle].std(), (row[:, middle - 3] - row[:, middle + 3]).std()
+
+    assert spreads(negatives.patches) == pytest.approx(spreads(copies.patches), rel=0.35)  # unlit, they are 0
+    assert min(spreads(copies.patches)) > 3
