@@ -77,7 +77,7 @@ class Settings(BaseModel):
         default=0.35, gt=0, le=1, description="Scales each table. Less overfits less, but needs more stages."
     )
     lost_positives: float = Field(
-        default=0.03,
+        default=0.05,
         ge=0,
         le=0.5,
         description="The share of validation windows on objects that all thresholds may reject.",

@@ -6,7 +6,7 @@ from lisa_studio.engine.detection.cascade import NEVER_REJECT
 from lisa_studio.engine.training.settings import Settings
 
 HALF_SPENT = 12  # the stage by which half of the budget may be lost: early rejections save the most time
-PACE_STAGES = 14.0
+PACE_STAGES = 9.0
 PACE_POWER = 2.5
 LEAST_PASS_RATE = 5e-4  # so few windows cost no time; rejecting more would only lose objects and starve the mining
 FASTEST_LOSS = 0.15  # the share of the living positives under each threshold at the highest speed
