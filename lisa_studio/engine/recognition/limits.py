@@ -10,7 +10,7 @@ from lisa_studio.engine.recognition.svm import fit_svms
 from lisa_studio.progress import Progress
 
 NO_LIMIT = -1e9
-NAMED_STRANGERS = 0.04  # the share of held-out strangers that may get a name
+NAMED_STRANGERS = 0.025  # the share of held-out strangers that may get a name
 FOLDS = 5
 FEW_CATEGORIES = 5  # up to this many, they are too few to stand for all strangers
 STRANGER_SIMILARITY = 0.68  # two faces of different people are rarely more alike, even in the same light
