@@ -14,9 +14,9 @@ from lisa_studio.engine.recognition.recognizer import Index, Shortlist
 from lisa_studio.engine.recognition.trial import Trial, run_trial, sizes_for
 
 STYLES = {  # Okabe and Ito's colours
-    "D_w, weights for each query (`weighted`)": ("#0072b2", "-"),
-    "D_w, fixed weights": ("#0072b2", "--"),
-    "D_w, fixed weights, sign bits": ("#0072b2", ":"),
+    "D_w, ours (`weighted`)": ("#0072b2", "-"),
+    "D_w, plain": ("#0072b2", "--"),
+    "D_w, plain, sign bits": ("#0072b2", ":"),
     "D_h (`hamming`)": ("#e69f00", "-"),
     "D_c (`cascade`)": ("#009e73", "-"),
     "D_r (`random`)": ("#d55e00", "-"),
@@ -46,7 +46,7 @@ def indexes_of(data: DataSet) -> dict[str, Index]:
         replace(recognizer.examples, readings=signs_of(cascade, recognizer.examples.readings)),
     )
     fixed, fixed_signs = (
-        learn_filter(FilterName.WEIGHTED, each, len(cascade), per_query=False) for each in (examples, signs)
+        learn_filter(FilterName.WEIGHTED, each, len(cascade), plain=True) for each in (examples, signs)
     )
     weighted, *others = map(recognizer.index, list(FilterName)[:-1])
     return dict(

@@ -43,7 +43,7 @@ def large_table(sets: dict[str, DataSet]) -> list[dict[str, object]]:
         "exhaustive, bytes by our kernel": partial(_search, recognizer, queries, descriptors, None),
     } | {
         f"filter and refine, {count:,} kept": partial(_search, recognizer, queries, descriptors, count)
-        for count in (1800, 500, 180)
+        for count in (1800, 500, 180, 60)
     }
     seconds = {name: _seconds(search, queries) for name, search in searches.items()}
     hog, quickest = (

@@ -105,14 +105,23 @@ def _split(position: float) -> tuple[int, float]:
     return int(position), position - int(position)
 
 
+@kernel
 def correlation(stored: np.ndarray, query: np.ndarray) -> float:
     """From -1 to 1: how far the edges run the same ways, over the cells that `stored` has.
 
     It judges whether a best match is any good. A cosine cannot, because noise has a high one with everything.
     """
-    edges = np.stack([stored, query])[:, stored.any(axis=1), :ORIENTATIONS].astype(np.float32)
-    first, second = (edges - edges.mean(axis=2, keepdims=True)).reshape(2, -1)
-    return float(first @ second / max(1.0, np.linalg.norm(first) * np.linalg.norm(second)))
+    together = stored_energy = query_energy = 0.0
+    for cell in range(len(stored)):
+        a = b = ab = aa = bb = np.int64(0)
+        for orientation in range(ORIENTATIONS):
+            x, y = np.int64(stored[cell, orientation]), np.int64(query[cell, orientation])
+            a, b, ab, aa, bb = a + x, b + y, ab + x * y, aa + x * x, bb + y * y
+        if a:
+            together += ab - a * b / ORIENTATIONS
+            stored_energy += aa - a * a / ORIENTATIONS
+            query_energy += bb - b * b / ORIENTATIONS
+    return together / max(1.0, np.sqrt(stored_energy * query_energy))
 
 
 def lengths_of(descriptors: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from lisa_studio.engine.recognition.examples import Examples
 from lisa_studio.engine.recognition.hamming import MAX_WEIGHT
-from lisa_studio.engine.recognition.triples import MAX_BITS, Triples, boost, draw_triples, votes_of
+from lisa_studio.engine.recognition.triples import MAX_BITS, Triples, boost, boost_in_bags, draw_triples, votes_of
 
 FILTER_ARRAYS = ("features", "splits", "spreads", "weights", "trust")
 LEAST_BITS = 32  # a few bits can order every triple of a small set, and nothing else
@@ -61,11 +61,11 @@ def learn_filter(
     stages: int,
     *,
     random_bits: int = MAX_BITS,
-    per_query: bool = True,
+    plain: bool = False,
 ) -> Filter:
     """The first `stages` readings are the detector's, and the rest the random pool's.
 
-    Without `per_query`, boosted weights stay fixed, as in the paper.
+    `plain` weights are the paper's: boosted once, and the same for every query.
     """
     readings, everything = examples.readings, np.arange(examples.readings.shape[1], dtype=np.int32)
     splits = medians(readings)
@@ -73,11 +73,12 @@ def learn_filter(
         name, everything[:stages]
     )
     weights, trust = np.ones(len(features), np.float32), np.empty((0, 0), np.float32)
-    triples = None
+    triples, plain = None, plain or name is FilterName.HAMMING
     if name not in (FilterName.CASCADE, FilterName.RANDOM):
         bits = readings[:, features] > splits[features]
         triples = draw_triples(examples, bits, np.random.default_rng(0))
-        betas = boost(votes_of(bits, triples), name is not FilterName.HAMMING)
+        votes = votes_of(bits, triples)
+        betas = boost(votes, name is not FilterName.HAMMING) if plain else boost_in_bags(votes)
         if np.count_nonzero(betas) >= min(LEAST_BITS, len(features)):
             chosen = np.argsort(-betas, kind="stable")[: np.count_nonzero(betas)]
             features, weights = features[chosen], betas[chosen]
@@ -85,7 +86,7 @@ def learn_filter(
             features, weights = features[:MAX_BITS], weights[:MAX_BITS]
     spreads = readings[:, features].std(axis=0, dtype=np.float32).clip(1)
     fixed = Filter(features, splits[features], spreads, weights, trust)
-    if triples is None or name is FilterName.HAMMING or not per_query:
+    if triples is None or plain:
         return fixed
     # The square root tempers weights that were fitted to few triples, and that the query's own now multiply.
     return Filter(features, fixed.splits, spreads, np.sqrt(weights), _trust(fixed.margins(readings), triples))

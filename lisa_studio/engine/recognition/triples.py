@@ -14,6 +14,7 @@ MAX_BITS = 384
 MAX_PASSES, STEPS_PER_PASS = 60, 16  # a pass judges every bit; its steps choose among the best of them
 FINALISTS = 48
 LEAST_GAIN = 2e-5  # the paper stops at 1e-4; a few more bits still help
+BAGS = 4
 PLAIN_STEP = 0.1  # the one weight of all of D_h's bits. Its size does not change the distance's order
 
 
@@ -51,6 +52,13 @@ def votes_of(bits: np.ndarray, triples: Triples) -> np.ndarray:
     return np.subtract(
         queries ^ columns[:, triples.farther], queries ^ columns[:, triples.nearer], dtype="f4", order="C"
     )
+
+
+def boost_in_bags(votes: np.ndarray) -> np.ndarray:
+    """The mean betas of several boostings, each on its own share of the triples. It chooses more bits, more steadily."""
+    betas = np.mean([boost(bag, weighted=True) for bag in np.array_split(votes, BAGS, axis=1)], axis=0)
+    betas[np.argsort(-betas, kind="stable")[MAX_BITS:]] = 0
+    return betas
 
 
 def boost(votes: np.ndarray, weighted: bool) -> np.ndarray:

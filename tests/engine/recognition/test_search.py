@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lisa_studio.engine.recognition.descriptor import products
+from lisa_studio.engine.recognition.descriptor import correlation, products
 from lisa_studio.engine.recognition.filters import medians
 from lisa_studio.engine.recognition.hamming import MAX_WEIGHT, CodeTable, by_category, distances, nearest
 from lisa_studio.engine.recognition.triples import Triples, boost, votes_of
@@ -36,6 +36,13 @@ def test_products_of_the_largest_descriptors_do_not_overflow():
     descriptors = np.random.default_rng(0).integers(250, 256, (5, 300, 20), np.uint8)
     expected = descriptors.reshape(5, -1)[[3, 1]].astype(int) @ descriptors[0].ravel().astype(int)
     assert products(descriptors, np.array([3, 1]), descriptors[0]) == pytest.approx(expected, rel=1e-6)
+
+
+def test_a_correlation_is_of_centred_cells_and_skips_those_that_are_masked():
+    stored, query = np.random.default_rng(0).integers(0, 256, (2, 9, 20), np.uint8)
+    stored[6:] = 0
+    first, second = ((each[:6, :16] - each[:6, :16].mean(axis=1, keepdims=True)).ravel() for each in (stored, query))
+    assert correlation(stored, query) == pytest.approx(np.corrcoef(first, second)[0, 1])
 
 
 def test_a_split_halves_the_examples_as_nearly_as_ties_allow():
