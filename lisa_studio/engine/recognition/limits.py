@@ -1,5 +1,7 @@
 """Where "unknown" begins, measured on examples that are held out."""
 
+from functools import partial
+
 import numpy as np
 
 from lisa_studio.engine.recognition.descriptor import DETAIL, SHAPE
@@ -29,10 +31,9 @@ def stranger_limits(examples: Examples, described: np.ndarray, progress: Progres
         return Limits(NO_LIMIT, similarity)
     scores = []
     for fold in range(folds := min(FOLDS, count)):
-        progress("Holding out strangers", fold / folds)
         strangers = labels % folds == fold
         kept, known = np.unique(labels[~strangers], return_inverse=True)
-        svms = fit_svms(described[:, ~strangers], known)
+        svms = fit_svms(described[:, ~strangers], known, partial(_report_fold, progress, fold, folds))
         queries = described[0, _some(np.flatnonzero(strangers), MOST_QUERIES)]
         scores += [svms.scores(query, np.arange(len(kept))).max() for query in queries]
     return Limits(float(np.quantile(scores, 1 - NAMED_STRANGERS)), similarity)
@@ -54,6 +55,10 @@ def poor_match_limits(examples: Examples, stored: np.ndarray | Neighbours) -> Li
         descriptor = layout.describe(examples.crops[query])
         similarities.append(stored.similarity(descriptor, rows[stored.scores(descriptor, rows).argmax()]))
     return Limits(NO_LIMIT, MARGIN * float(np.quantile(similarities, POOREST_SHARE)))
+
+
+def _report_fold(progress: Progress, fold: int, folds: int, activity: str, done: float) -> None:
+    progress("Holding out strangers", (fold + done) / folds)
 
 
 def _some(indices: np.ndarray, most: int) -> np.ndarray:

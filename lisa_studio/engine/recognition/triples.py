@@ -55,7 +55,7 @@ def votes_of(bits: np.ndarray, triples: Triples) -> np.ndarray:
 
 
 def boost_in_bags(votes: np.ndarray) -> np.ndarray:
-    """The mean betas of several boostings, each on its own share of the triples. It chooses more bits, more steadily."""
+    """The mean betas of several boostings, each on its own share of the triples. They are more, and steadier."""
     betas = np.mean([boost(bag, weighted=True) for bag in np.array_split(votes, BAGS, axis=1)], axis=0)
     betas[np.argsort(-betas, kind="stable")[MAX_BITS:]] = 0
     return betas
