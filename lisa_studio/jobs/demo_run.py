@@ -4,6 +4,7 @@ import warnings
 from pathlib import Path
 from typing import NamedTuple
 
+from lisa_studio.engine.training.settings import PRESETS
 from lisa_studio.jobs.detect import Batch, Summary
 from lisa_studio.jobs.detect_sources import Source
 from lisa_studio.jobs.suggest import open_images, suggest
@@ -25,7 +26,7 @@ class Outcome(NamedTuple):
 def train_and_try(project: Project, progress: Progress = silent, tell: Tell = warnings.warn) -> Outcome:
     """Train a new run, and try it on the scenes that are not labelled yet: as suggestions, and as pictures."""
     class_name = project.classes.names()[0]  # the sample's, whatever it is called by now
-    run = add_run(project, class_name)
+    run = add_run(project, class_name, PRESETS["fast"])
     detector = train_run(project, run, progress=progress, tell=tell)
     unlabelled = open_images(project, class_name)[:SCENES_SHOWN]
     suggest(project, detector, class_name, unlabelled, progress)

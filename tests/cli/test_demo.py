@@ -1,16 +1,14 @@
 import json
-from functools import partial
 
 import pytest
 from typer.testing import CliRunner
 
 from lisa_studio.cli.app import app
 from lisa_studio.engine.boxes import Box
-from lisa_studio.engine.training.settings import Settings
+from lisa_studio.engine.training.settings import PRESETS, Settings
 from lisa_studio.errors import UserError
 from lisa_studio.formats.labels import Label
 from lisa_studio.gui.requests import ShowInLabel
-from lisa_studio.jobs import demo_run
 from lisa_studio.jobs.demo import sample_project
 from lisa_studio.project import Project
 
@@ -19,7 +17,7 @@ BRIEF = Settings(stages=40, samples=600, candidates=100, stock_negatives=False)
 
 @pytest.fixture
 def demo(tmp_path, monkeypatch):
-    monkeypatch.setattr(demo_run, "add_run", partial(demo_run.add_run, settings=BRIEF))
+    monkeypatch.setitem(PRESETS, "fast", BRIEF)
     return lambda: CliRunner().invoke(app, ["demo", "--dir", str(tmp_path)], catch_exceptions=False)
 
 
