@@ -58,7 +58,9 @@ def describe_with_copies(examples: Examples, progress: Progress = silent) -> np.
     jitters = np.random.default_rng(0).normal(0, JITTER, (len(examples), 1 + copies, len(JITTER)))
     jitters[:, 0] = 0
     indices = tracked(range(len(examples)), "Describing the examples", progress)
-    return np.stack([[DETAIL.describe(examples.crops[index], jitter) for jitter in jitters[index]] for index in indices], 1)
+    return np.stack(
+        [[DETAIL.describe(examples.crops[index], jitter) for jitter in jitters[index]] for index in indices], 1
+    )
 
 
 def fit_svms(described: np.ndarray, labels: np.ndarray, progress: Progress = silent) -> Svms:

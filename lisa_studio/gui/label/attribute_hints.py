@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Hints = dict[int, dict[str, Value]]  # by label id
 
-_MOST_LETTERS = 24
+_MOST_LETTERS, _MOST_LINES = 24, 20
 
 
 class AttributeHints(QPushButton):
@@ -64,7 +64,8 @@ class AttributeHints(QPushButton):
         if len(hints) > 1 or len(text) > _MOST_LETTERS:
             text = counted(sum(map(len, hints.values())), "suggested value")
         self.setText(as_caption(f"Use {text}  (R)"))
-        self.setToolTip(as_html("\n".join(f"{name}: {value_text(value)}" for values in list(hints.values())[:_MOST_LETTERS] for name, value in values.items())))
+        lines = [f"{name}: {value_text(value)}" for values in hints.values() for name, value in values.items()]
+        self.setToolTip(as_html("\n".join(lines[:_MOST_LINES])))
         self.setVisible(bool(hints))
 
 
@@ -72,7 +73,8 @@ def _hints(detector: "Detector", images: list[tuple[Path, list[Label]]], names: 
     """A poor match offers nothing."""
     hints = {}
     for path, labels in tracked(images, "Recognizing", progress):
-        for label, found in zip(labels, detector.recognize(read_image(path), [each.box for each in labels]), strict=True):
+        recognized = detector.recognize(read_image(path), [label.box for label in labels])
+        for label, found in zip(labels, recognized, strict=True):
             lacking = [name for name in found.attributes if name in names - label.attributes.keys()]
             if values := {name: found.attributes[name] for name in lacking if found.attributes[name] != "unknown"}:
                 hints[label.id] = values

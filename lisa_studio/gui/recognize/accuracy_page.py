@@ -71,5 +71,6 @@ class AccuracyPage(QWidget):
         what, spec = ("Accuracy", ".1%") if trial.stored.categories else ("Mean error", ".3g")
         self.summary.setText(
             f"{what} {here:{spec}} with a shortlist of {trial.sizes[place]:,}, and {whole:{spec}} with no filter. "
-            f"These are the best guesses for {len(trial.truths):,} held-out examples, learned from {len(trial.stored):,} others."
+            f"These are the best guesses for {len(trial.truths):,} held-out examples, "
+            f"learned from {len(trial.stored):,} others."
         )

@@ -44,11 +44,15 @@ class BitStrings(QWidget):
                 return
             for row, name in enumerate(["weight", *self.names]):
                 text = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, _NAME_WIDTH - 2 * _GAP)
-                painter.drawText(QRectF(0, row * _ROW_HEIGHT, _NAME_WIDTH, _ROW_HEIGHT - _GAP), Qt.AlignmentFlag.AlignVCenter, text)
+                painter.drawText(
+                    QRectF(0, row * _ROW_HEIGHT, _NAME_WIDTH, _ROW_HEIGHT - _GAP), Qt.AlignmentFlag.AlignVCenter, text
+                )
             self._paint_bits(painter)
             if self._pointed >= 0:
                 painter.setPen(shades().text)
-                painter.drawRect((self.cell(0, self._pointed) | self.cell(len(self.codes), self._pointed)).adjusted(-1, 0, 0, 0))
+                painter.drawRect(
+                    (self.cell(0, self._pointed) | self.cell(len(self.codes), self._pointed)).adjusted(-1, 0, 0, 0)
+                )
 
     def _paint_bits(self, painter: QPainter) -> None:
         off, on, differing = QColor(shades().line), QColor(shades().muted), Meaning.REJECTED.colour

@@ -23,7 +23,9 @@ def export_model(parent: QWidget, session: Session, run: Run) -> None:
 
     def ask(notice: str) -> None:
         suggested = session.project.folder / f"{safe_name(run.class_name)}.lisa"
-        if (not notice or confirm(parent, notice, "Export…")) and (target := ask_save_path(parent, "Export the model", suggested)):
+        if (not notice or confirm(parent, notice, "Export…")) and (
+            target := ask_save_path(parent, "Export the model", suggested)
+        ):
             write(target)
 
     session.tasks.start(lambda _: privacy_notice(read_model(run.model_path)), ask)

@@ -37,7 +37,9 @@ def set_shortlist(project: Project, run: Run, attribute: str, name: FilterName, 
 
     def change(detector: Detector) -> Detector:
         olds = [each for each in detector.model.recognizers if attribute in each.attributes]
-        return detector.with_recognizers(*(replace(old, default_filter=name, default_candidates=candidates) for old in olds))
+        return detector.with_recognizers(
+            *(replace(old, default_filter=name, default_candidates=candidates) for old in olds)
+        )
 
     _change(project, run, change)
 

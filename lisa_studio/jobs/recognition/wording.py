@@ -22,7 +22,9 @@ def reason_for(recognizer: Recognizer, verdict: Verdict) -> str:
     """Why the best match was taken, or was not."""
     limits, best = recognizer.limits, short(verdict.guesses)
     if verdict.similarity < limits.similarity:
-        return f"The best match, {best}, has a similarity of {verdict.similarity:.3f}; it needs {limits.similarity:.3f}."
+        return (
+            f"The best match, {best}, has a similarity of {verdict.similarity:.3f}; it needs {limits.similarity:.3f}."
+        )
     if not verdict.known:
         return f"The best match, {best}, scores {verdict.scores.max():.2f}; strangers reach {limits.score:.2f}."
     return f"Its similarity to the nearest such example is {verdict.similarity:.3f}."
