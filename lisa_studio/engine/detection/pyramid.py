@@ -20,7 +20,7 @@ def layers_of(image: np.ndarray, colour: bool) -> Layers:
     if not isinstance(image, np.ndarray) or image.dtype != np.uint8 or image.size == 0:
         raise UserError("The image must be a NumPy array of uint8 with at least one pixel, as cv2.imread gives.")
     if image.ndim == 2 or image.shape[2:] == (1,):
-        return np.require(image.reshape(1, *image.shape[:2]), requirements="CW")
+        return np.require(image.reshape(1, *image.shape[:2]), requirements=["C", "W"])
     if image.shape[2:] not in ((3,), (4,)):
         raise UserError(f"The image has shape {image.shape}; give it as (height, width) or (height, width, 3).")
     if colour:

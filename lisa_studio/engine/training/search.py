@@ -145,8 +145,8 @@ def _detection_gain(first: np.ndarray, second: np.ndarray, classes: tuple, bins:
         values = np.empty(len(samples), np.uint8)
         for i, sample in enumerate(samples):  # apart from the counting, which would make each read wait for the last
             values[i] = first[sample] - second[sample] + VALUE_COUNT // 2
-        for i, value in enumerate(values):
-            histogram[value] += weights[i]
+        for i, read in enumerate(values):
+            histogram[read] += weights[i]
     per_bin = histograms.sum() / bins
     gain = positive = negative = 0.0
     for value in range(VALUE_COUNT):
