@@ -21,6 +21,7 @@ from lisa_studio.engine.recognition.filters import FilterName
 from lisa_studio.engine.recognition.recognizer import Recognizer
 from lisa_studio.engine.recognition.sighting import Sighting, features_of, settle, sight
 from lisa_studio.errors import UserError
+from lisa_studio.formats.labels import MAX_COORDINATE
 from lisa_studio.formats.model_file import read_model, write_model
 
 BUNDLED_MODELS = {"face": RESOURCES / "face.lisa"}
@@ -63,7 +64,9 @@ class Detector:
         return cls(read_model(BUNDLED_MODELS.get(str(source), Path(source))))
 
     def save(self, path: str | PathLike[str]) -> None:
-        write_model(self.model, Path(path))
+        """A link is written through: the old model, with names that were since forgotten, must not stay behind it."""
+        target = Path(path)
+        write_model(self.model, target.resolve() if target.is_symlink() else target)
 
     def prepare(self, image: Image) -> Pyramid:
         """Convert an image once, for several calls on it."""
@@ -133,6 +136,7 @@ class Detector:
     def sight(self, image: Image, box: Box) -> Sighting:
         """Align a box, and read what a recognizer stores or answers from."""
         pyramid, box = self.prepare(image), Box(*box)
+        _require_place(box)
         _require_sizes(max(1, box.w), max(1, box.h))
         settled = settle(self._unrejecting, pyramid, Box.around(*box.centre, max(1, box.w), max(1, box.h)))
         return sight(self.model.cascade, self.features, pyramid, settled)
@@ -142,6 +146,8 @@ class Detector:
 
     def with_recognizers(self, *recognizers: Recognizer) -> "Detector":
         """A copy with these, in place of any that tell one of the same attributes."""
+        if any(recognizer.stages != len(self.model.cascade) for recognizer in recognizers):
+            raise UserError("That recognizer was trained with another detector. Train it again with this one.")
         told = {attribute for recognizer in recognizers for attribute in recognizer.attributes}
         kept = [each for each in self.model.recognizers if told.isdisjoint(each.attributes)]
         return Detector(replace(self.model, recognizers=(*kept, *recognizers)))
@@ -177,6 +183,7 @@ class Detector:
         """Move each rough box onto the object under it. Nothing is rejected: a low score says that none is there."""
         pyramid, aligned = self.prepare(image), []
         for rough in as_boxes(list(boxes)):
+            _require_place(rough)
             _require_sizes(*rough[2:])
             moved, score = align(self._unrejecting, pyramid, rough)
             box = Box(*moved.tolist())
@@ -213,3 +220,10 @@ def _require_sizes(*sizes: float | None) -> None:
     for size in sizes:
         if size is not None and not 1 <= size <= 1e6:
             raise UserError(f"A size must be from 1 to 1,000,000 pixels, not {size:g}.")
+
+
+def _require_place(box: Iterable[float]) -> None:
+    """Kernels check no bounds."""
+    for number in box:
+        if not abs(number) < MAX_COORDINATE:
+            raise UserError(f"A box cannot have the coordinate {number:g}. Give x, y, width and height in pixels.")

@@ -3,9 +3,12 @@
 import os
 import re
 import secrets
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from lisa_studio.errors import UserError
 
 MAX_NAME_BYTES = 150  # file systems allow 255; the rest is room for suffixes
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[. ]|[. ]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))', re.IGNORECASE)
@@ -18,6 +21,8 @@ def atomic_path(path: Path, *, durable: bool = True) -> Iterator[Path]:
 
     A `durable` file is on the disk by then, which is too slow for thousands of files that can be made again.
     """
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise UserError(f"{path} is a device or a pipe, which would be replaced. Name an ordinary file.")
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".partial-{secrets.token_hex(6)}{path.suffix}")
     try:
@@ -25,6 +30,8 @@ def atomic_path(path: Path, *, durable: bool = True) -> Iterator[Path]:
         if durable:
             with temporary.open("rb+") as written:
                 os.fsync(written.fileno())
+        if path.is_file():  # a private file stays private
+            temporary.chmod(stat.S_IMODE(path.stat().st_mode) | stat.S_IWUSR)
         temporary.replace(path)
     except OSError as error:
         if error.filename in (str(temporary), None) and error.errno:

@@ -4,10 +4,9 @@ from itertools import chain
 
 from lisa_studio.engine.boxes import Box
 from lisa_studio.formats.images import Header
-from lisa_studio.formats.labels import Label
+from lisa_studio.formats.labels import MAX_COORDINATE, Label
 from lisa_studio.formats.reading import Draft
 
-MAX_COORDINATE = 1e8
 ROUNDING_PIXELS = 1
 
 

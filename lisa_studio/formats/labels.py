@@ -18,6 +18,7 @@ Split = Literal["train", "val", "test"]
 """Training never sees "test". "val" only remembers a published split, and may be trained on."""
 
 DEFAULT_CLASS = "object"
+MAX_COORDINATE = 1e8
 
 
 @dataclass(frozen=True, slots=True)

@@ -86,10 +86,10 @@ class VideoWriter:
         self._cleanup.__exit__(*error)
 
     def write(self, frame: np.ndarray) -> None:
-        """Add a grey or BGR frame."""
+        """Add a grey or BGR frame. One of another size keeps its shape, between black bars."""
         self._writer = self._writer or self._start(frame)
         if frame.shape[1::-1] != self._size:  # OpenCV would drop it in silence
-            frame = cv2.resize(frame, self._size)
+            frame = _fitted(frame, *self._size)
         # OpenCV 4 returns None, whatever happened.
         if self._writer.write(frame if frame.ndim == 3 else cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR)) is False:
             raise self._failure()
@@ -114,6 +114,12 @@ class VideoWriter:
 
     def _failure(self) -> UserError:
         return UserError(f"Cannot write {self._path}. Check that its disk has room, and that you may write there.")
+
+
+def _fitted(frame: np.ndarray, width: int, height: int) -> np.ndarray:
+    zoom = min(width / frame.shape[1], height / frame.shape[0])
+    left, top = (width - zoom * frame.shape[1]) / 2, (height - zoom * frame.shape[0]) / 2
+    return cv2.warpAffine(frame, np.array([[zoom, 0, left], [0, zoom, top]]), (width, height))
 
 
 @contextmanager

@@ -46,7 +46,7 @@ def look_at(path: Path, known: FileState, labelled: bool) -> FileState:
 
 
 def digest_of(path: Path) -> str:
-    """Empty if the file cannot be read."""
+    """Tells a file from others wherever it is, and whatever it is called. Empty if it cannot be read."""
     return look_at(path, FileState(), labelled=False).digest
 
 

@@ -63,3 +63,11 @@ def test_a_full_disk_is_an_error_and_spares_the_earlier_video(tmp_path, suffix):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [before]
+
+
+def test_a_frame_of_another_shape_is_not_stretched(tmp_path):
+    with VideoWriter(tmp_path / "a.avi") as writer:
+        writer.write(np.zeros((48, 96), np.uint8))
+        writer.write(np.full((200, 200), 255, np.uint8))
+    _, square = read_frames(tmp_path / "a.avi")
+    assert np.argwhere(square[..., 0] > 128)[[0, -1]].tolist() == [[0, 24], [47, 71]]

@@ -8,7 +8,8 @@ from lisa_studio.engine.detection.model import Model
 from lisa_studio.errors import UserError
 from lisa_studio.formats.labels import LabelledImage, LabelSet
 from lisa_studio.jobs.training.history import count_of, used_for
-from lisa_studio.jobs.training.inputs import digest_of, is_labelled
+from lisa_studio.jobs.training.inputs import is_labelled
+from lisa_studio.project.file_state import digest_of
 
 
 class Part(StrEnum):

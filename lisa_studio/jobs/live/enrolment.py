@@ -55,9 +55,18 @@ class Enrolment:
             )
 
     def taught_to(self, detector: Detector) -> Detector:
-        """A copy that knows the name, as one more of its categories if it has any."""
-        attributes = (each.attributes[0] for each in detector.model.recognizers if each.examples.categories)
-        return enrol(detector, self.name, self.views, group=self.group, attribute=next(attributes, USUAL_ATTRIBUTE))
+        """A copy that knows the name."""
+        return enrol(detector, self.name, self.views, group=self.group, attribute=_naming_attribute(detector))
+
+
+def _naming_attribute(detector: Detector) -> str:
+    """The usual one if the model has it; else its first that has room for a name, which "yes or no" has not."""
+    attributes = [
+        each.attributes[0]
+        for each in detector.model.recognizers
+        if not all(isinstance(category, bool) for category in each.examples.categories)
+    ]
+    return attributes[0] if attributes and USUAL_ATTRIBUTE not in attributes else USUAL_ATTRIBUTE
 
 
 def _cut_out(pixels: np.ndarray, box: Box) -> tuple[np.ndarray, Box]:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from lisa_studio.engine.training.plan import TrainingImage
 from lisa_studio.formats.images import ImageError, image_size, read_image
 from lisa_studio.formats.labels import Label, LabelledImage, LabelSet
 from lisa_studio.progress import Progress, silent
-from lisa_studio.project.file_state import FileState, look_at
+from lisa_studio.project.file_state import digest_of
 
 STOCK_PHOTOS = RESOURCES / "backgrounds"
 END_SHARE = 0.2  # of a lone video's frames
@@ -29,11 +28,6 @@ class Inputs:
     digests: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)  # for each file that cannot be used, why; grows as they are read
     notes: list[str] = field(default_factory=list)
-
-
-def digest_of(path: Path) -> str:
-    """Tells a file from others wherever it is, and whatever it is called. Empty if it is missing."""
-    return look_at(path, FileState(), labelled=False).digest
 
 
 def boxes_of(labels: Iterable[Label]) -> np.ndarray:

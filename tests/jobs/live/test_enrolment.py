@@ -1,11 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from lisa_studio import train_recognizer
 from lisa_studio.detector import Detection
 from lisa_studio.engine.boxes import Box
 from lisa_studio.errors import UserError
 from lisa_studio.jobs.live.enrolment import Enrolment
 from lisa_studio.jobs.live.sample_clip import swayed
+from tests import people
 from tests.stand_ins import portraits
 
 
@@ -39,3 +43,19 @@ def test_one_name_from_one_clip_leaves_strangers_unknown(panes):
     strangers = [found for number in range(2, 22) for found in detector.detect(portraits(number)[0])]
     assert len(strangers) > 15
     assert np.mean([found.attributes["identity"] == "unknown" for found in strangers]) >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("attributes", "naming"),
+    [(["glasses"], "identity"), (["mood", "identity"], "identity"), (["glasses", "who"], "who")],
+)
+def test_a_name_joins_the_names_and_no_other_attribute(attributes, naming):
+    def values(label):
+        odd, name = int(label.box.x) % 2, label.attributes["identity"]
+        return {"glasses": bool(odd), "mood": ("glad", "sad")[odd], "identity": name, "who": name}
+
+    labels = people.scenes()[0]
+    labels = replace(labels, images=labels.images[:1], attributes=dict.fromkeys(attributes, "category"))
+    detector = train_recognizer(people.face(), people.relabelled(labels, values), *attributes)
+    taught = Enrolment("Ann", "face", "clip", views=[(portraits(1)[0], Box(72, 72, 96, 96))]).taught_to(detector)
+    assert [each.attributes for each in taught.model.recognizers if "Ann" in each.examples.categories] == [(naming,)]

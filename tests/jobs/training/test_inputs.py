@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from lisa_studio import Detector
 from lisa_studio.engine.boxes import Box, areas, intersections, ious
 from lisa_studio.engine.training import trainer
 from lisa_studio.engine.training.plan import make_plan
@@ -129,3 +130,14 @@ def test_only_a_lone_video_is_parted_and_its_end_is_held_out(labels):
     assert "flatter" in inputs.notes[0]
     inputs = training_inputs(changed(clip, n1={"group": None}), "flag")
     assert ({image.group for image in inputs.images[1:12]}, inputs.notes) == ({"clip"}, [])
+
+
+@pytest.mark.parametrize(("width", "height"), [(120, 10), (12, 144)])
+def test_long_thin_boxes_train_to_a_model_that_loads(labels, tmp_path, width, height):
+    images = (
+        replace(image, labels=tuple(replace(each, box=Box(each.box.x, 9, width, height)) for each in image.labels))
+        for image in labels.images
+    )
+    train(replace(labels, images=tuple(images)), settings=toys.QUICK).save(tmp_path / "thin.lisa")
+    window = Detector.load(tmp_path / "thin.lisa").model.cascade.window
+    assert window.width / window.height == pytest.approx(width / height, rel=0.1)
