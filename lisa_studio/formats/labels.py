@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -102,6 +102,11 @@ class LabelledImage:
     def coco_id(self) -> int | str:
         return self.id if self.source_id is None else self.source_id
 
+    @property
+    def review_notice(self) -> str:
+        """Why it is left out while it needs review."""
+        return f"{self.path} is not the file that was labelled. Check its boxes, and mark it as reviewed."
+
     def objects(self, class_name: str | None = None) -> list[Label]:
         """The accepted objects of one class, or of all."""
         return [label for label in self.labels if label.is_object and class_name in (None, label.class_name)]
@@ -154,6 +159,18 @@ def box_around(points: Iterable[tuple[float, float]]) -> Box:
 def clean_name(name: str) -> str:
     """The name of a class or an attribute on one line, without stray spaces or control characters."""
     return " ".join(re.sub(r"[\x00-\x1f\x7f\ufeff]", " ", unicodedata.normalize("NFC", name)).split())
+
+
+def clean_value(value: Value) -> Value:
+    """One spelling for each value of an attribute: text is tidied, and a whole number is an integer."""
+    if isinstance(value, str):
+        return clean_name(value)
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
+
+
+def spelled_as(name: str, names: Collection[str]) -> str | None:
+    """The one of `names` that is `name`, in any letter case."""
+    return name if name in names else next((each for each in names if each.casefold() == name.casefold()), None)
 
 
 def attribute_kinds(labels: Iterable[Label]) -> dict[str, AttributeKind]:

@@ -17,6 +17,7 @@ from lisa_studio.formats.labels import (
     Split,
     Value,
     clean_name,
+    clean_value,
 )
 from lisa_studio.formats.notes import Notes
 from lisa_studio.formats.parsing import BadLabels
@@ -67,7 +68,7 @@ class Draft:
         ignore = ignore or name == IGNORE_CLASS
         self.has_nameless |= not (name or ignore)
         kept_name = None if ignore and name in ("", IGNORE_CLASS) else name or DEFAULT_CLASS
-        pairs = ((clean_name(key), _clean_value(value)) for key, value in (attributes or {}).items())
+        pairs = ((clean_name(key), clean_value(value)) for key, value in (attributes or {}).items())
         values = {key: value for key, value in pairs if key and value != ""}
         polygons = tuple(polygon for polygon in outline if len(polygon) >= 3)
         self.labels.append(Label(kept_name, box, values, polygons, ignore))
@@ -76,12 +77,6 @@ class Draft:
         """Something of that class is there without a box, so the image must not give the class negatives."""
         self.remarks.append(f"Skipped shapes of the kind {shape[:20]!r}, which have no box")
         self.unfinished.add(clean_name(class_name or ""))
-
-
-def _clean_value(value: Value) -> Value:
-    if isinstance(value, str):
-        return clean_name(value)
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
 
 
 @dataclass

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lisa_studio.errors import UserError
 from lisa_studio.formats.files import absolute
 from lisa_studio.formats.images import is_image, list_images
-from lisa_studio.formats.labels import LabelSet
+from lisa_studio.formats.labels import LabelSet, spelled_as
 from lisa_studio.formats.video import is_video
 from lisa_studio.jobs.data import is_data, open_data
 from lisa_studio.progress import Progress, silent
@@ -59,5 +59,4 @@ def _category_id(labels: LabelSet, class_name: str) -> int:
     ids = {label_class.name: label_class.id for label_class in labels.classes}
     if len(ids) == 1:
         return labels.classes[0].id
-    any_case = {name.casefold(): number for name, number in ids.items()}
-    return ids.get(class_name, any_case.get(class_name.casefold(), max(ids.values(), default=0) + 1))
+    return ids[name] if (name := spelled_as(class_name, ids)) else max(ids.values(), default=0) + 1

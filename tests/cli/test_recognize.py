@@ -88,3 +88,17 @@ def test_using_a_model_does_not_import_scikit_learn(model):
         "assert 'sklearn' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script, model, SCENE], check=True)
+
+
+def test_models_and_other_files_never_replace_each_other(model, labels, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (notes := tmp_path / "notes.txt").write_text("mine")
+    for words in (["forget", model, FEW[0]], ["train-recognizer", "face", labels, "--attribute", "identity"]):
+        for output, cause in ((notes, "is not a model"), ("face", "means the bundled model")):
+            with pytest.raises(UserError, match=cause):
+                run(*words, "-o", output)
+    with pytest.raises(UserError, match="overwritten"):
+        run("detect", "face", SCENE, "-o", model)
+    assert notes.read_text() == "mine"
+    knowing_few().save("bare")
+    assert run("forget", "bare", FEW[0], "-o", "bare").exit_code == 0

@@ -64,3 +64,10 @@ def test_the_labels_are_never_overwritten_and_no_boxes_is_explained(coco, snap):
         snap(coco, "data.json")
     with pytest.raises(UserError, match="no boxes"):
         snap(coco | {"annotations": []})
+
+
+def test_boxes_that_were_drawn_on_another_picture_get_no_result(coco, snap):
+    coco["images"][0] |= {"width": 3000, "height": 500}
+    result, results = snap(coco)
+    assert (result.exit_code, len({each["image_id"] for each in results})) == (1, 2)
+    assert "not the file that was labelled" in result.output

@@ -1,4 +1,4 @@
-"""`lisa-studio evaluate`"""
+"""`lisa-studio evaluate`."""
 
 import json
 import sys

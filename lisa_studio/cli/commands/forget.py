@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lisa_studio.cli.outputs import require_free
+from lisa_studio.cli.outputs import require_free_for_model
 from lisa_studio.cli.progress_bar import progress_bar
 
 
@@ -20,7 +20,7 @@ def command(
     from lisa_studio.jobs.recognition.people import forget
     from lisa_studio.jobs.recognition.wording import summary_of
 
-    require_free(output, [])
+    require_free_for_model(output)
     with progress_bar() as progress:
         rest = forget(Detector.load(model), name, attribute=attribute, progress=progress)
     rest.save(output)

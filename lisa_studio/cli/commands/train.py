@@ -1,4 +1,4 @@
-"""`lisa-studio train`"""
+"""`lisa-studio train`."""
 
 import sys
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from lisa_studio.cli.outputs import require_free_for_model
 from lisa_studio.cli.progress_bar import progress_bar
 from lisa_studio.errors import UserError
 
@@ -40,6 +41,7 @@ def command(
     from lisa_studio.jobs.training.choices import DEFAULT_PRESET, named_preset, with_values
     from lisa_studio.jobs.training.to_file import train_to_file
 
+    require_free_for_model(output)
     options = {"grid_step": grid, "seed": seed, "align": _off(no_align), "stock_negatives": _off(no_stock)}
     values = {name: value for name, value in options.items() if value is not None} | _parsed(assignments or [])
     settings = with_values(named_preset(preset or DEFAULT_PRESET), values)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lisa_studio.cli.outputs import require_free
+from lisa_studio.cli.outputs import require_free_for_model
 from lisa_studio.cli.progress_bar import progress_bar
 
 
@@ -27,10 +27,10 @@ def command(
     from lisa_studio.jobs.recognition.training import train_recognizer
     from lisa_studio.jobs.recognition.wording import summary_of
 
+    require_free_for_model(output)
     detector, told = Detector.load(model), list[str]()
     with progress_bar() as progress:
         labels = open_data(data, progress)
-        require_free(output, [data, *(image.path for image in labels.images)])
         try:
             trained = train_recognizer(
                 detector,

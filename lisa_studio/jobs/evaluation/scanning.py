@@ -47,7 +47,7 @@ class Scanner:
 
     def _scan_one(self, image: LabelledImage, digest: str) -> Scanned | UserError:
         if image.needs_review:
-            return UserError(f"{image.path} is not the file that was labelled. Check its boxes first.")
+            return UserError(image.review_notice)
         if digest not in self.known:
             try:
                 pixels = read_image(image.path)

@@ -6,7 +6,7 @@ from itertools import compress
 
 from lisa_studio.engine.detection.model import Model
 from lisa_studio.errors import UserError
-from lisa_studio.formats.labels import LabelledImage, LabelSet
+from lisa_studio.formats.labels import LabelledImage, LabelSet, spelled_as
 from lisa_studio.jobs.training.history import count_of, used_for
 from lisa_studio.jobs.training.inputs import is_labelled
 from lisa_studio.project.file_state import digest_of
@@ -36,9 +36,7 @@ class Selection:
 
 def select(labels: LabelSet, model: Model, class_name: str | None = None, part: Part = Part.AUTO) -> Selection:
     """By default the test split; else the validation images, if the model was trained on `labels`; else all."""
-    if class_name is None and model.class_name in labels.class_names:
-        class_name = model.class_name
-    name = labels.class_named(class_name).name
+    name = labels.class_named(class_name or spelled_as(model.class_name, labels.class_names)).name
     images = [image for image in labels.images if is_labelled(image, name)]
     digests = [digest_of(image.path) for image in images]
     chosen = {

@@ -7,6 +7,7 @@ from lisa_studio.detector import Detection
 from lisa_studio.errors import UserError
 from lisa_studio.formats.files import safe_name
 from lisa_studio.formats.images import write_image
+from lisa_studio.formats.labels import spelled_as
 from lisa_studio.jobs.frames import frame_path, video_group
 from lisa_studio.jobs.live.analysis import Analysis
 from lisa_studio.jobs.live.pipeline import Frame
@@ -69,6 +70,4 @@ def _suggest(project: Project, image_id: int, class_name: str, found: list[Detec
 
 def _class_called(project: Project, name: str) -> str:
     """The project's class of that name, in any letter case; it is added if there is none."""
-    names = project.classes.names()
-    same = [name] if name in names else [each for each in names if each.casefold() == name.casefold()]
-    return same[0] if same else project.classes.add(name).name
+    return spelled_as(name, project.classes.names()) or project.classes.add(name).name

@@ -6,17 +6,14 @@ import numpy as np
 
 from lisa_studio.detector import Detection, Detector
 from lisa_studio.engine.boxes import Box, ious
-from lisa_studio.engine.recognition.examples import UNKNOWN
 from lisa_studio.errors import UserError
-from lisa_studio.formats.labels import clean_name
 from lisa_studio.jobs.live.smoothing import SAME_OBJECT_IOU
-from lisa_studio.jobs.recognition.people import enrol
+from lisa_studio.jobs.recognition.people import USUAL_ATTRIBUTE, enrol, usable_name
 
 SECONDS = 4.0
 VIEW_GAP = 0.15  # seconds
 FEWEST_VIEWS = 5
 MARGIN = 1.0  # in sizes: how much of the frame is kept around each box, for alignment to move in
-USUAL_ATTRIBUTE = "identity"
 
 
 @dataclass(eq=False)
@@ -33,9 +30,7 @@ class Enrolment:
     done: float = 0  # the share of its time that has passed
 
     def __post_init__(self) -> None:
-        self.name = clean_name(self.name)
-        if self.name.lower() in ("", UNKNOWN):
-            raise UserError(f"Give a name, other than {UNKNOWN!r}.")
+        self.name = usable_name(self.name)
 
     def watch(self, pixels: np.ndarray, found: list[Detection], now: float) -> None:
         """`found` come best first, and `now` is in seconds."""

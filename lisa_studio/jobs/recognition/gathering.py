@@ -8,23 +8,23 @@ from lisa_studio.engine.recognition.examples import MAX_NUMBER, UNKNOWN, Example
 from lisa_studio.engine.recognition.fitting import require_room
 from lisa_studio.errors import UserError
 from lisa_studio.formats.images import ImageError, read_image
-from lisa_studio.formats.labels import Label, LabelledImage, LabelSet
-from lisa_studio.jobs.training.inputs import checked_size, digest_of
+from lisa_studio.formats.labels import Label, LabelledImage, LabelSet, clean_value, spelled_as
+from lisa_studio.jobs.training.inputs import checked_size
 from lisa_studio.progress import Progress, silent, tracked
+from lisa_studio.project.file_state import digest_of
 
 
 def class_for(detector: Detector, labels: LabelSet, class_name: str | None = None) -> str:
     """The one that is named; else the model's; else the only one."""
-    own = detector.model.class_name if detector.model.class_name in labels.class_names else None
-    return labels.class_named(class_name or own).name
+    return labels.class_named(class_name or spelled_as(detector.model.class_name, labels.class_names)).name
 
 
 def values_of(label: Label, kinds: Mapping[str, Kind]) -> dict[str, Value]:
     """Those of the attributes that it has. A blank or "unknown" is no value."""
     values: dict[str, Value] = {}
     for name, kind in kinds.items():
-        value = label.attributes.get(name, "")
-        if isinstance(value, str) and (value := value.strip()).lower() in ("", UNKNOWN):
+        value = clean_value(label.attributes.get(name, ""))
+        if isinstance(value, str) and value.lower() in ("", UNKNOWN):
             continue
         values[name] = value if kind == "category" else _number(name, value)
     return values

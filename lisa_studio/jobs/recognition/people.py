@@ -11,10 +11,18 @@ from lisa_studio.engine.detection.model import Model
 from lisa_studio.engine.recognition.examples import UNKNOWN, Example, Examples, Value, text_of
 from lisa_studio.engine.recognition.fitting import fit, refit
 from lisa_studio.errors import UserError
-from lisa_studio.formats.labels import clean_name
+from lisa_studio.formats.labels import clean_name, clean_value
 from lisa_studio.progress import Progress, silent
 
 SAME_OBJECT_IOU = 0.3
+USUAL_ATTRIBUTE = "identity"
+
+
+def usable_name(typed: str) -> str:
+    """Tidied. Raises UserError if nobody can be enrolled under it."""
+    if (name := clean_name(typed)).lower() in ("", UNKNOWN):
+        raise UserError(f"Give a name, other than {UNKNOWN!r}.")
+    return name
 
 
 def enrol(
@@ -23,16 +31,14 @@ def enrol(
     views: Iterable[tuple[Image, Box]],
     *,
     group: str,
-    attribute: str = "identity",
+    attribute: str = USUAL_ATTRIBUTE,
     progress: Progress = silent,
 ) -> Detector:
     """A copy of `detector` that also knows `name`, from images with its box in each. A known name gains the views.
 
     `group` names where they are from, such as one clip. Views of one group are never held out against each other.
     """
-    old, name = detector.recognizer_of(attribute), clean_name(name)
-    if name.lower() in ("", UNKNOWN):
-        raise UserError(f"Give a name, other than {UNKNOWN!r}.")
+    old, name = detector.recognizer_of(attribute), usable_name(name)
     if old and not old.examples.categories:
         raise UserError(f"The model's {attribute!r} is a number, so it takes no names. Choose another attribute.")
     if not (seen := [Example(detector.sight(image, box), {attribute: name}, group) for image, box in views]):
@@ -48,6 +54,7 @@ def forget(detector: Detector, name: Value, *, attribute: str | None = None, pro
 
     Its examples go from every recognizer that has them, and each of those is learned anew from the rest.
     """
+    name = clean_value(name)
     doomed = [
         recognizer.examples[own]
         for recognizer in detector.model.recognizers

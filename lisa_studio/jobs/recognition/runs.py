@@ -6,6 +6,7 @@ from dataclasses import replace
 from lisa_studio.detector import Detector
 from lisa_studio.engine.recognition.examples import text_of
 from lisa_studio.engine.recognition.filters import FilterName
+from lisa_studio.errors import UserError
 from lisa_studio.jobs.recognition.people import forget
 from lisa_studio.jobs.recognition.training import train_recognizer
 from lisa_studio.progress import Progress, silent
@@ -45,13 +46,21 @@ def set_shortlist(project: Project, run: Run, attribute: str, name: FilterName, 
 
 
 def forget_in_runs(project: Project, attribute: str, name: str, progress: Progress = silent) -> int:
-    """Remove a category from the model of every run, and count the models that had it."""
-    count = 0
+    """Remove a category from the model of every run, and count the models that had it.
+
+    A model that cannot be read or written is named at the end, so that it keeps the name in no other.
+    """
+    count, failures = 0, []
     for run in project.runs.all():
-        recognizer = Detector.load(run.model_path).recognizer_of(attribute) if run.model_path.is_file() else None
-        if recognizer and name in map(text_of, recognizer.examples.categories):
-            _change(project, run, lambda detector: forget(detector, name, attribute=attribute, progress=progress))
-            count += 1
+        try:
+            recognizer = Detector.load(run.model_path).recognizer_of(attribute) if run.model_path.is_file() else None
+            if recognizer and name in map(text_of, recognizer.examples.categories):
+                _change(project, run, lambda detector: forget(detector, name, attribute=attribute, progress=progress))
+                count += 1
+        except (UserError, OSError) as error:
+            failures.append(f"{run.name}: {error}")
+    if failures:
+        raise UserError(f"{name} is gone from the other runs, but may still be in {' '.join(failures)}")
     return count
 
 

@@ -15,7 +15,11 @@ def summary_of(recognizer: Recognizer) -> str:
 
 def short(attributes: dict[str, Value]) -> str:
     """The values alone, with numbers rounded."""
-    return ", ".join(f"{value:.4g}" if isinstance(value, float) else text_of(value) for value in attributes.values())
+    return ", ".join(_rounded(value) if isinstance(value, float) else text_of(value) for value in attributes.values())
+
+
+def _rounded(number: float) -> str:
+    return f"{number:.4g}" if abs(number) < 1000 else f"{number:.0f}"
 
 
 def reason_for(recognizer: Recognizer, verdict: Verdict) -> str:

@@ -43,7 +43,7 @@ def checked_size(image: LabelledImage) -> tuple[int, int]:
     """The size of its file. Raises ImageError if that cannot be read, or may not be the one that was labelled."""
     size = image_size(image.path)
     if image.needs_review:
-        raise ImageError(f"{image.path} is not the file that was labelled. Check its boxes, and mark it as reviewed.")
+        raise ImageError(image.review_notice)
     return size
 
 

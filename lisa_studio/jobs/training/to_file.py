@@ -28,8 +28,6 @@ def train_to_file(
     tell: Tell,
 ) -> tuple[Detector, int]:
     """The detector, and how many images had to be skipped."""
-    if output.is_dir() or (output.exists() and output.suffix.lower() != ".lisa"):
-        raise UserError(f"{output} is there already, and is not a .lisa file. Give the model another name.")
     output.parent.mkdir(parents=True, exist_ok=True)
     if is_project(data):
         with Project(data) as project:

@@ -1,12 +1,16 @@
 import zipfile
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 import pytest
 
-from lisa_studio import Box, UserError, enrol, evaluate, forget, train_recognizer
+from lisa_studio import Box, Detector, UserError, enrol, evaluate, forget, train_recognizer
 from lisa_studio.formats.images import read_image
-from tests.people import FEW, face, knowing_few, only, relabelled, scenes
+from lisa_studio.formats.labels import Label, LabelClass
+from lisa_studio.jobs.recognition.runs import forget_in_runs
+from lisa_studio.jobs.recognition.wording import short
+from tests.people import FEW, face, knowing_few, only, project, relabelled, scenes
 
 
 def answers(detector, labels, move=lambda box: box):
@@ -131,3 +135,39 @@ def test_an_evaluation_counts_a_missed_object_as_wrong_and_warns_of_stored_examp
     assert not any("recognizer" in warning for warning in evaluation.warnings)
     seen = evaluate(knowing_few(), replace(scenes()[0], images=scenes()[0].images[:3]), min_size=40)
     assert any("recognizer has examples" in warning for warning in seen.warnings)
+
+
+def named(*names):
+    """A detector that has learned these, in turn, from the faces of one scene."""
+    turns, labels = cycle(names), scenes()[0]
+    labels = relabelled(replace(labels, images=labels.images[:1]), lambda _: {"identity": next(turns)})
+    return train_recognizer(face(), labels, "identity")
+
+
+def test_a_name_is_one_person_however_it_is_typed_and_is_forgotten_whole():
+    detector = named("Zo\u00eb Li", "Zoe\u0308  Li", "Bo")
+    assert detector.model.recognizers[0].examples.categories == ("Bo", "Zo\u00eb Li")
+    assert forget(detector, " Zoe\u0308 Li").model.recognizers[0].examples.categories == ("Bo",)
+
+
+def test_long_numbers_stay_apart_as_categories_and_in_captions():
+    categories = named(4006381333931.0, 4006381333948.0).model.recognizers[0].examples.categories
+    assert [short({"code": each}) for each in categories] == ["4006381333931", "4006381333948"]
+    assert short({"grams": 12345.6, "turn": 12.3456}) == "12346, 12.35"
+
+
+def test_a_damaged_model_keeps_a_forgotten_name_in_no_other_run(tmp_path):
+    with project(tmp_path / "project", 1) as made:
+        made.runs.all()[0].model_path.write_text("damaged")
+        named("Ann", "Bo").save(later := made.runs.add("face", {}).model_path)
+        with pytest.raises(UserError, match="may still be in Run 1"):
+            forget_in_runs(made, "identity", "Ann")
+    assert Detector.load(later).model.recognizers[0].examples.categories == ("Bo",)
+
+
+def test_the_models_class_is_found_in_any_letter_case():
+    labels = scenes()[0]
+    image = replace(labels.images[0], labels=(Label("Face", labels.images[0].labels[0].box, {"identity": "Ann"}),))
+    image = replace(image, labels=(*image.labels, Label("hand", Box(0, 0, 30, 30))))
+    labels = replace(labels, images=(image,), classes=(LabelClass("hand", 1), LabelClass("Face", 2)))
+    assert evaluate(train_recognizer(face(), labels, "identity"), labels, min_size=40).figures()["identity_accuracy"]
