@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QWidget
 from lisa_studio.formats.images import IMAGE_SUFFIXES
 from lisa_studio.formats.video import VIDEO_SUFFIXES, is_video
 from lisa_studio.gui.session import Session
+from lisa_studio.gui.widgets.folders import ask_folder
 from lisa_studio.gui.widgets.text import counted
 from lisa_studio.jobs.frames import add_video_frames
 from lisa_studio.progress import Progress
@@ -41,8 +42,8 @@ class AddMenu(QMenu):
         self.addAction("Add frames of a video…", lambda: self._choose_files("Videos", VIDEO_SUFFIXES))
 
     def choose_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self._parent, "Add a folder of images"):
-            add_paths(self._parent, self._session, [Path(folder)])
+        if folder := ask_folder(self._parent, "Add a folder of images"):
+            add_paths(self._parent, self._session, [folder])
 
     def _choose_files(self, kind: str, suffixes: frozenset[str]) -> None:
         patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in sorted(suffixes))

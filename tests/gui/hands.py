@@ -36,3 +36,9 @@ def will_answer(text):
 def will_save(monkeypatch, path):
     """Type that name, without its suffix, in the next dialog that saves a file."""
     monkeypatch.setattr(QFileDialog, "exec", lambda dialog: dialog.selectFile(str(path.with_suffix(""))) or 1)
+
+
+def will_choose(monkeypatch, folder):
+    """Pick that folder in the next dialog that asks for one."""
+    monkeypatch.setattr(QFileDialog, "exec", lambda _: 1)
+    monkeypatch.setattr(QFileDialog, "selectedFiles", lambda _: [str(folder)])

@@ -4,13 +4,12 @@ import shutil
 
 from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog
 
 from lisa_studio.bundled import SAMPLE_DATA
 from lisa_studio.engine.boxes import ious
 from lisa_studio.jobs.data import open_data
 from lisa_studio.jobs.training.folder import TrainingFolder
-from tests.gui.hands import PATIENCE_MS, click, type_into
+from tests.gui.hands import PATIENCE_MS, click, type_into, will_choose
 
 LABELLED_FIRST = 7
 QUICK = {"stages": 30, "samples": 800, "candidates": 100}
@@ -38,7 +37,7 @@ def test_from_a_folder_of_photos_to_a_window_stepped_through(qtbot, window, sett
             QTest.mouseRelease(canvas, Qt.MouseButton.LeftButton, pos=end)
         press("Return")
 
-    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "photos"))
+    will_choose(monkeypatch, tmp_path / "photos")
     click(window.welcome.folder)
     settle()
     for scene in scenes[:LABELLED_FIRST]:

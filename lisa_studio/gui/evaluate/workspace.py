@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QComboBox, QMenu, QPushButton
 from lisa_studio.formats.files import safe_name
 from lisa_studio.gui.evaluate.mistake_tabs import MistakeTabs
 from lisa_studio.gui.evaluate.results import Results
-from lisa_studio.gui.requests import StartTraining
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.widgets.controls import button, column, row
 from lisa_studio.gui.widgets.empty_state import EmptyState
+from lisa_studio.gui.widgets.no_run import explain_no_run
 from lisa_studio.gui.widgets.saving import ask_save_path
 from lisa_studio.gui.widgets.text import as_caption, plain_label
 from lisa_studio.gui.workspace import Workspace
@@ -86,16 +86,14 @@ class EvaluateWorkspace(Workspace):
             session.tasks.cancel(self)
             self._clear()
             explanation = "Train a detector for this class, and its figures and mistakes will be here."
-            self.page.explain("No run to evaluate", explanation, "Train", lambda: session.request(StartTraining()))
+            explain_no_run(self.page, session, "No run to evaluate", explanation)
             return
-        if not self._shown_run or self._shown_run.id != run.id:
-            self._clear()
-            self.page.explain(
-                f"Scoring {run.name}", "The status bar shows how far it is.", "Start again", self._refresh
-            )
         runs = [run, *(other for other in session.finished_runs() if other.id in self._others - {run.id})]
         work = partial(self._comparer.compare, runs, _PARTS[self.parts.currentText()])
-        session.tasks.start(work, partial(self._show, run), title="Evaluating", key=self, on_error=self._explain)
+        task = session.tasks.start(work, partial(self._show, run), title="Evaluating", key=self, on_error=self._explain)
+        if not self._shown_run or self._shown_run.id != run.id:
+            self._clear()
+            self.page.wait_for(task, f"Scoring {run.name}", self._refresh)
 
     def _clear(self) -> None:
         self._shown_run, self.evaluations = None, {}

@@ -46,6 +46,7 @@ class ClassPanel(QWidget):
         self.tree.itemDoubleClicked.connect(lambda: self._rename(), Qt.ConnectionType.QueuedConnection)
         self.new_name = QLineEdit(placeholderText="New class")
         self.new_name.returnPressed.connect(self._add)
+        self.new_name.editingFinished.connect(self._add_first)
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self._fill_menu)
         self._menu_button = menu_button("dots-horizontal", "Rename, colour, merge or delete this class", self.menu)
@@ -113,6 +114,11 @@ class ClassPanel(QWidget):
             self._session.set_class(self._classes.add(name).name)
         self.new_name.clear()
         self.added.emit()
+
+    def _add_first(self) -> None:
+        """Or else one who types a name and goes straight on to draw would get a class of the default name."""
+        if not self._classes.names() and self.new_name.text().strip():
+            self._add()
 
     def _rename(self) -> None:
         if name := ask_text(self, "Rename the class", "New name", self._current.name):

@@ -8,9 +8,9 @@ from PySide6.QtGui import QImage, QPainter, QPixmap
 
 from lisa_studio.engine.boxes import Box
 from lisa_studio.formats.labels import Label
-from lisa_studio.gui.label.geometry import HANDLES, Point, handle_point
+from lisa_studio.gui.label.geometry import Point
 from lisa_studio.gui.label.loupe import paint_loupe
-from lisa_studio.gui.label.painting import overlay_of, paint_grip, paint_outline
+from lisa_studio.gui.label.painting import overlay_of, paint_grips, paint_outline
 from lisa_studio.gui.label.pool import Pool
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.theme import Meaning, shades
@@ -82,10 +82,8 @@ class LabelView(ImageView):
         moving = [overlay_of(label, self.pool.classes) for label in self._previewed.values()]
         paint_overlays(painter, moving, to_view, QRectF(self.rect()), captions=False)
         self._paint_outlines(painter, moving)
-        handles = HANDLES if len(edited) == 1 else [handle for handle in HANDLES if all(handle)]
         for label in edited:
-            for handle in handles:
-                paint_grip(painter, to_view.map(QPointF(*handle_point(label.box, handle))))
+            paint_grips(painter, to_view.mapRect(QRectF(*label.box)), on_edges=len(edited) == 1)
         if self.loupe_point:
             paint_loupe(painter, self, QPointF(*self.loupe_point), [*self.overlays, *moving])
 

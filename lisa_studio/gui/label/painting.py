@@ -7,10 +7,12 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
 
 from lisa_studio.engine.boxes import Box
 from lisa_studio.formats.labels import Label, LabelClass, Value
+from lisa_studio.gui.label.geometry import HANDLES, handle_point
 from lisa_studio.gui.theme import Meaning
 from lisa_studio.gui.widgets.overlay import Overlay
 
 _GRIP_SIDE = 6  # px
+_SMALL_BOX = 40  # px on the screen
 _OUTLINE_FILL_ALPHA = 50
 
 
@@ -44,6 +46,16 @@ def paint_grip(painter: QPainter, centre: QPointF) -> None:
     square = QRectF(*Box.around(centre.x(), centre.y(), _GRIP_SIDE, _GRIP_SIDE))
     painter.fillRect(square.adjusted(-1, -1, 1, 1), Qt.GlobalColor.black)
     painter.fillRect(square, Qt.GlobalColor.white)
+
+
+def paint_grips(painter: QPainter, frame: QRectF, *, on_edges: bool) -> None:
+    """A small box has them only outside its corners, or they would hide the object."""
+    is_small = min(frame.width(), frame.height()) < _SMALL_BOX
+    gap = _GRIP_SIDE / 2 if is_small else 0
+    box = Box.around(frame.center().x(), frame.center().y(), frame.width() + 2 * gap, frame.height() + 2 * gap)
+    for handle in HANDLES:
+        if all(handle) or (on_edges and not is_small):
+            paint_grip(painter, QPointF(*handle_point(box, handle)))
 
 
 def paint_crosshair(painter: QPainter, centre: QPointF, frame: QRectF) -> None:

@@ -6,11 +6,12 @@ from datetime import datetime
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QStandardPaths, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from lisa_studio.errors import UserError
 from lisa_studio.gui.live.player import Player
 from lisa_studio.gui.session import Session
+from lisa_studio.gui.widgets.folders import ask_folder
 from lisa_studio.gui.widgets.saving import ask_save_path
 from lisa_studio.gui.widgets.text import confirm, counted
 from lisa_studio.jobs.live.analysis import Analysis
@@ -85,7 +86,7 @@ class Keeper(QObject):
         if session.has_project:
             then()
         elif confirm(self._parent, "Captures go into a project, and none is open.", "Make a project…") and (
-            folder := QFileDialog.getExistingDirectory(self._parent, "Choose or make a folder for the project")
+            folder := ask_folder(self._parent, "Choose or make a folder for the project")
         ):
             session.tasks.start(lambda _: Project.create(folder), lambda made: session.set_project(made) and then())
 

@@ -12,6 +12,7 @@ from lisa_studio.formats.video import VIDEO_SUFFIXES
 from lisa_studio.gui import theme
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.widgets.controls import row
+from lisa_studio.gui.widgets.folders import ask_folder
 from lisa_studio.gui.widgets.text import ask_text
 from lisa_studio.jobs.live.cameras import RESOLUTIONS, Camera, list_cameras
 from lisa_studio.jobs.live.feed import Source
@@ -105,8 +106,8 @@ class SourcePicker(QWidget):
         return VideoFile(Path(name)) if name else None
 
     def _ask_folder(self) -> Source | None:
-        name = QFileDialog.getExistingDirectory(self, "Play a folder of images")
-        return Folder(Path(name)) if name else None
+        folder = ask_folder(self, "Play a folder of images")
+        return Folder(folder) if folder else None
 
     def _ask_stream(self) -> Source | None:
         address = ask_text(self, "Play a stream", "Its address, such as rtsp://camera.local/live")

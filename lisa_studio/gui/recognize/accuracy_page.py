@@ -42,14 +42,14 @@ class AccuracyPage(QWidget):
     def _measure(self) -> None:
         if self._choice:
             self.trial = None
-            self.page.explain("Measuring", "The status bar shows how far it is.", "Start again", self._measure)
-            self._tasks.start(
+            task = self._tasks.start(
                 partial(held_out_trial, self._choice.recognizer),
                 self._take,
                 title="Comparing the filters",
                 key=self,
                 on_error=partial(self.page.explain, "Nothing to measure on"),
             )
+            self.page.wait_for(task, "Measuring", self._measure)
 
     def _take(self, trial: Trial) -> None:
         self.trial = trial

@@ -11,11 +11,11 @@ from lisa_studio.engine.recognition.filters import FilterName
 from lisa_studio.engine.recognition.recognizer import Recognizer
 from lisa_studio.gui.recognize.accuracy_page import AccuracyPage
 from lisa_studio.gui.recognize.explain_page import ExplainPage
-from lisa_studio.gui.requests import StartTraining
 from lisa_studio.gui.session import Session
 from lisa_studio.gui.widgets.controls import STRETCH, button, column, panel, row
 from lisa_studio.gui.widgets.empty_state import EmptyState
 from lisa_studio.gui.widgets.model_export import export_model
+from lisa_studio.gui.widgets.no_run import explain_no_run
 from lisa_studio.gui.widgets.text import confirm, counted, plain_label
 from lisa_studio.gui.workspace import Workspace
 from lisa_studio.jobs.recognition.explaining import Choice
@@ -112,11 +112,15 @@ class RecognizeWorkspace(Workspace):
         name = list(_FILTERS)[self.filters.currentIndex()]
         return Choice(self.recognizer, name, self.candidates.value()) if self.recognizer else None
 
+    @property
+    def _is_training(self) -> bool:
+        return any(task.key == (self, "train") for task in self.session.tasks.titled)
+
     def entered(self) -> None:
         self._refresh()
 
     def _follow_edit(self, change: Change) -> None:
-        if Topic.ATTRIBUTES in change.topics:
+        if Topic.ATTRIBUTES in change.topics or (Topic.RUNS in change.topics and not self.session.run):
             self._refresh()
 
     def _list_attributes(self) -> None:
@@ -137,7 +141,7 @@ class RecognizeWorkspace(Workspace):
         self._list_attributes()
         recognizers = session.detector.model.recognizers if session.detector else ()
         self.recognizer = recognizer = next((each for each in recognizers if each.attributes == self.chosen), None)
-        self.train_button.setEnabled(bool(session.detector and self.chosen))
+        self.train_button.setEnabled(bool(session.detector and self.chosen) and not self._is_training)
         self.export_button.setEnabled(recognizer is not None)
         self.remove_button.setEnabled(bool(recognizer and recognizer.examples.categories))
         self.summary.setText(summary_of(recognizer) if recognizer else "")
@@ -157,9 +161,11 @@ class RecognizeWorkspace(Workspace):
         session, explain = self.session, self.page.explain
         if session.run is None:
             why = "A recognizer reuses a detector's features, so train one for this class first."
-            explain("No detector yet", why, "Train", lambda: session.request(StartTraining()))
+            explain_no_run(self.page, session, "No detector yet", why)
         elif session.detector is None:
             explain(f"Loading {session.run.name}")
+        elif self._is_training:
+            explain("Training the recognizer", "The status bar shows how far it is.")
         elif not self.chosen:
             why = "Add an attribute in Label, such as a name or an angle, and give some boxes a value."
             explain("Nothing to recognize yet", why, "Go to Label", lambda: session.go("label"))
@@ -181,10 +187,15 @@ class RecognizeWorkspace(Workspace):
         def report(told: list[str]) -> None:
             if told:
                 self.session.fail(f"The recognizer is trained, with {counted(len(told), 'note')}. The first: {told[0]}")
+            else:
+                self.session.note("The recognizer is trained.")
 
         if run := self.session.run:
             work = partial(train_in_run, self.session.project, run, self.chosen, self.closed.isChecked())
-            self.session.tasks.start(work, report, title="Training the recognizer", key=(self, "train"))
+            self.session.tasks.start(
+                work, report, title="Training the recognizer", key=(self, "train"), on_end=self._refresh
+            )
+            self._refresh()
 
     def _save(self) -> None:
         if (run := self.session.run) and (choice := self.choice):

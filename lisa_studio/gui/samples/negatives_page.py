@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QPoint
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from lisa_studio.engine.boxes import Box
 from lisa_studio.gui.requests import ShowInLabel, StartTraining
@@ -12,6 +12,7 @@ from lisa_studio.gui.theme import Meaning
 from lisa_studio.gui.widgets.box_menu import box_menu
 from lisa_studio.gui.widgets.controls import STRETCH, button, column, row
 from lisa_studio.gui.widgets.empty_state import EmptyState
+from lisa_studio.gui.widgets.folders import ask_folder
 from lisa_studio.gui.widgets.gallery import Gallery, Tile
 from lisa_studio.gui.widgets.overlay import Overlay
 from lisa_studio.gui.widgets.text import counted, plain_label
@@ -89,9 +90,9 @@ class NegativesPage(QWidget):
 
     def _add(self) -> None:
         session, project, name = self._session, self._session.project, self._session.class_name
-        if name and (folder := QFileDialog.getExistingDirectory(self, f"A folder of photos without any {name}")):
+        if name and (folder := ask_folder(self, f"A folder of photos without any {name}")):
             session.tasks.start(
-                lambda _: add_backgrounds(project, name, Path(folder)),
+                lambda _: add_backgrounds(project, name, folder),
                 lambda count: session.note(f"Added {counted(count, 'background')}."),
                 title="Adding backgrounds",
             )

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QFileDialog, QTabWidget
+from PySide6.QtWidgets import QTabWidget
 
 from lisa_studio.engine.training.settings import Settings
 from lisa_studio.gui.samples.negatives_page import NegativesPage
@@ -14,6 +14,7 @@ from lisa_studio.gui.train.draft import Draft
 from lisa_studio.gui.train.settings_form import SettingsForm
 from lisa_studio.gui.widgets.controls import button, column, panel, row, scrolling
 from lisa_studio.gui.widgets.empty_state import EmptyState
+from lisa_studio.gui.widgets.folders import ask_folder
 from lisa_studio.gui.widgets.text import counted, plain_label
 from lisa_studio.gui.workspace import Workspace
 from lisa_studio.jobs.training.choices import describe_range, for_class, with_values
@@ -76,16 +77,14 @@ class SamplesWorkspace(Workspace):
         if name is None:
             self._explain("Add a class, and draw boxes around some objects.")
         elif (wanted := (name, settings.model_dump(exclude={"perturbation"}))) != self._read_for:
-            if self._source is None:
-                self.page.explain(
-                    "Reading the images", "The status bar shows how far it is.", "Start again", self._refresh
-                )
-            self._source = self._read_for = None
             session.tasks.cancel(self.positives)
             work = partial(_read, session.project, name, settings)
-            session.tasks.start(
+            task = session.tasks.start(
                 work, partial(self._take_source, wanted), title="Samples", key=self, on_error=self._explain
             )
+            if self._source is None or self.page.is_empty:
+                self.page.wait_for(task, "Reading the images", self._refresh)
+            self._source = self._read_for = None
         else:
             self._perturb()
 
@@ -119,9 +118,9 @@ class SamplesWorkspace(Workspace):
 
     def _export(self) -> None:
         session, name = self.session, self.session.class_name
-        if name and (folder := QFileDialog.getExistingDirectory(self, "An empty folder for the samples")):
+        if name and (folder := ask_folder(self, "An empty folder for the samples")):
             session.tasks.start(
-                partial(_export, session.project, name, self.draft.settings, Path(folder)),
+                partial(_export, session.project, name, self.draft.settings, folder),
                 lambda count: session.note(f"Wrote {counted(count, 'sample')} to {folder}"),
                 title="Exporting samples",
             )

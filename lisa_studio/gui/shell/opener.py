@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from lisa_studio.formats.images import is_image
 from lisa_studio.formats.recognising import is_label_file
@@ -16,6 +16,7 @@ from lisa_studio.gui.session import Session
 from lisa_studio.gui.shell.recent import Visit, last_visit, remember_visit
 from lisa_studio.gui.transfer.import_dialog import ImportDialog
 from lisa_studio.gui.transfer.recovery import offer_backup
+from lisa_studio.gui.widgets.folders import ask_folder
 from lisa_studio.jobs.demo import sample_project
 from lisa_studio.progress import Progress
 from lisa_studio.project import Project, is_project
@@ -29,8 +30,8 @@ class Opener(QObject):
         session.project_closing.connect(self._remember_place)
 
     def choose_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self._window, "Open a project, or a folder of images"):
-            self.open(Path(folder))
+        if folder := ask_folder(self._window, "Open a project, or a folder of images"):
+            self.open(folder)
 
     def open(self, path: Path, then: Callable[[], object] | None = None) -> None:
         """Open a project or a folder of images, go to Label, and call `then`. A label file is offered for import."""

@@ -31,6 +31,7 @@ class Curves(QWidget):
             alignment: "How far the aligned window is from the true box, in percent of the window",
             work: "How many stages a background window meets, on average",
         }
+        self.plots = list(tips)
         self.lines = {
             "training_loss": loss.plot(pen=pen(SERIES[1], _LINE_WIDTH), name="training"),
             "validation_loss": loss.plot(pen=pen(SERIES[0], _LINE_WIDTH), name="validation"),
@@ -57,6 +58,9 @@ class Curves(QWidget):
 
     def show_record(self, record: Record) -> None:
         self._record = record
+        for plot in self.plots:
+            for side in ("bottom", "left"):  # an empty plot would count its stages in tenths
+                plot.getAxis(side).setTicks(None if any(record.curves.values()) else [])
         self._undrawn += [name for name in self.lines if name not in self._undrawn]
         self._timer.start()
         self.features.show_record(record)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
 from lisa_studio.formats.recognising import LABEL_SUFFIXES
 from lisa_studio.gui.widgets.controls import button, row
+from lisa_studio.gui.widgets.folders import ask_folder
 
 _LABEL_FILTER = f"Label files ({' '.join(f'*{suffix}' for suffix in sorted(LABEL_SUFFIXES))});;All files (*)"
 
@@ -41,5 +42,5 @@ class PathField(QWidget):
             self.set_path(chosen)
 
     def _choose_folder(self) -> None:
-        if chosen := QFileDialog.getExistingDirectory(self, "Choose a folder", self.text.text()):
+        if chosen := ask_folder(self, "Choose a folder", self.text.text()):
             self.set_path(chosen)

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QStackedWidget, QWidget
 
 from lisa_studio.gui import theme
+from lisa_studio.gui.tasks import Task
 from lisa_studio.gui.widgets.controls import STRETCH, button, column, panel, row
 from lisa_studio.gui.widgets.text import as_caption, plain_label
 
@@ -19,6 +20,7 @@ class EmptyState(QStackedWidget):
     def __init__(self, content: QWidget, icon: str = "information-outline") -> None:
         super().__init__()
         self._remedy: Callable[[], object] | None = None
+        self._awaited: Task | None = None
         picture = QLabel()
         picture.setPixmap(theme.icon(icon).pixmap(_ICON_SIZE))
         self.heading = plain_label(role="heading", wrap=True)
@@ -44,8 +46,19 @@ class EmptyState(QStackedWidget):
         self.explanation.setText(explanation)
         self.button.setText(as_caption(action))
         self.button.setVisible(remedy is not None)
-        self._remedy = remedy
+        self._remedy, self._awaited = remedy, None
         self.setCurrentIndex(1)
 
+    def wait_for(self, task: Task, heading: str, start_again: Callable[[], object]) -> None:
+        """Say what is being done. There is nothing to press unless the task is cancelled. It sets `task.on_end`."""
+
+        def end() -> None:
+            if task.cancelled and task is self._awaited:
+                self.explain("Cancelled", "", "Start again", start_again)
+
+        self.explain(heading, "The status bar shows how far it is.")
+        self._awaited, task.on_end = task, end
+
     def show_content(self) -> None:
+        self._awaited = None
         self.setCurrentIndex(0)

@@ -131,3 +131,18 @@ def test_mending_a_mistake_keeps_the_place_in_its_gallery(space, settle):
     settle()
     assert len(gallery.tiles) == before - 1
     assert gallery.verticalScrollBar().value() == place > 0
+
+
+@pytest.mark.parametrize("name", ["evaluate", "samples"])
+def test_starting_again_is_offered_only_after_cancel(window, trained, tmp_path, settle, name):
+    window.session.set_project(Project(shutil.copytree(trained, tmp_path / "flags")))
+    settle()
+    page = window.go(name).page
+    assert (page.is_empty, page.button.isVisible()) == (True, False)
+    for task in window.session.tasks.titled:
+        task.cancel()
+    settle()
+    assert page.heading.text() == "Cancelled"
+    click(page.button)
+    settle()
+    assert not page.is_empty

@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QInputDialog
+from PySide6.QtWidgets import QApplication, QInputDialog, QPushButton
 
 from lisa_studio.gui.label import class_panel
 
@@ -153,3 +153,19 @@ def test_a_box_has_its_menu_and_show_in_label_leads_from_the_gallery_to_it(user)
     assert user.canvas.isVisible()
     assert user.space.pool.selected == [label]
     assert user.canvas.to_view.m11() * BOX[2] > user.canvas.width() / 3
+
+
+def test_a_first_class_that_is_typed_without_enter_names_the_first_box(user):
+    user.project.classes.delete("face")
+    field = user.space.side.classes.new_name
+    field.setFocus()
+    QTest.keyClicks(field, "sign")
+    user.drag((10, 10), (50, 50))
+    assert [label.class_name for label in user.labels] == user.project.classes.names() == ["sign"]
+
+
+def test_dialog_buttons_have_no_stock_icons(user):
+    dialog = QInputDialog(user.window)
+    dialog.show()
+    assert [each.icon().isNull() for each in dialog.findChildren(QPushButton)] == [True, True]
+    dialog.close()

@@ -5,7 +5,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -278,3 +278,13 @@ def test_the_onion_skin_shows_inside_the_edited_box_only(user):
     assert [n for corner in corners for n in user.canvas.to_image(corner).toTuple()] == pytest.approx(
         [100, 80, 160, 120], abs=1
     )
+
+
+def test_grips_do_not_hide_a_small_object(user):
+    side = 16 / user.canvas.zoom
+    (label,) = user.given((100, 80, side, side))
+    inside = user.canvas.to_view.mapRect(QRectF(*label.box)).toRect().adjusted(2, 2, -2, -2)
+    before, whole = user.canvas.grab(inside).toImage(), user.canvas.grab().toImage()
+    user.press("Ctrl+A")
+    assert user.canvas.grab().toImage() != whole
+    assert user.canvas.grab(inside).toImage() == before

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
-from PySide6.QtWidgets import QFileDialog
 
 from lisa_studio.formats.video import read_frames
 from lisa_studio.gui.live.keeper import BURST_FRAMES
-from tests.gui.hands import click, will_answer, will_save
+from tests.gui.hands import click, will_answer, will_choose, will_save
 
 
 @pytest.fixture
@@ -50,7 +49,7 @@ def test_before_a_class_has_a_run_backgrounds_are_its_own_and_not_the_face_model
 
 
 def test_the_first_capture_offers_to_make_a_project(window, device, until, monkeypatch, tmp_path):
-    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "new"))
+    will_choose(monkeypatch, tmp_path / "new")
     live = window.go("live")
     click(live.stage.empty.button)
     until(lambda: live.stage.views[0].overlays)

@@ -60,6 +60,7 @@ def test_it_says_what_it_needs_and_trains_a_number(window, tmp_path, settle):
             [replace(label, attributes={"size": label.box.h}) for label in project.labels.on(entry.id)]
         )
     click_text(space, "Train it")
+    assert (space.page.heading.text(), space.train_button.isEnabled()) == ("Training the recognizer", False)
     settle()
     assert Detector.load(space.session.run.model_path).recognizer_of("size")
     assert space.explain.answer.title.text().startswith("size: ")

@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog
 
 from lisa_studio import Perturbation
 from lisa_studio.formats.images import read_image, write_image
 from lisa_studio.gui.train.draft import Draft
 from lisa_studio.jobs.training.runs import add_run, train_run
 from tests import toys
-from tests.gui.hands import click, click_row, type_into
+from tests.gui.hands import click, click_row, type_into, will_choose
 
 STILL = dict.fromkeys(("distortion", "light", "blur", "noise", "occlusion"), 0)
 
@@ -53,7 +52,7 @@ def test_turns_and_flips_belong_to_the_class_and_reach_its_run(space, settle):
 def test_the_exported_true_boxes_frame_the_objects(space, settle, monkeypatch, tmp_path):
     for name, value in (("rotation", 0), ("flip", False), ("copies", 2)):
         space.draft.set(name, value)
-    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "out"))
+    will_choose(monkeypatch, tmp_path / "out")
     click(space.export_button)
     settle()
     rows = list(csv.DictReader((tmp_path / "out" / "alignments.csv").read_text().splitlines()))
@@ -74,7 +73,7 @@ def test_negatives_name_their_sources_and_lead_to_their_images(window, space, se
     project, page = space.session.project, space.negatives
     space.tabs.setCurrentWidget(page)
     write_image(tmp_path / "walls" / "wall.png", toys.scene(50, mirrored=())[0])
-    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "walls"))
+    will_choose(monkeypatch, tmp_path / "walls")
     click(page.add_button)
     settle()
     assert "10 images, 0.4 megapixels\nBackgrounds: 1 image," in page.sources.text()

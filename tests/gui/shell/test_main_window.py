@@ -133,3 +133,12 @@ def test_the_size_is_remembered(window, settings):
     again = MainWindow(settings)
     assert again.size() == size != QSize(1280, 720)
     again.close()
+
+
+@pytest.mark.parametrize("name", ["evaluate", "recognize"])
+def test_a_second_training_is_not_offered_while_the_first_is_awaited(window, project, name):
+    page = window.go(name).page
+    run = project.runs.add("face", {})
+    assert (page.heading.text(), page.button.text()) == (f"Waiting for {run.name}", "Go to Train")
+    project.runs.update(run.id, "cancelled")
+    assert page.button.text() == "Train"

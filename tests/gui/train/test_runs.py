@@ -3,7 +3,7 @@ import pytest
 from PySide6.QtWidgets import QInputDialog
 
 from lisa_studio import Detector
-from lisa_studio.jobs.training.folder import TrainingFolder
+from lisa_studio.jobs.training.folder import Record, TrainingFolder
 from lisa_studio.jobs.training.runs import add_run, train_run
 from lisa_studio.project import Project
 from tests import toys
@@ -108,3 +108,12 @@ def test_the_table_renames_exports_reuses_and_deletes(space, flags, settle, monk
     assert [run.name for run in space.table.runs] == ["Run 2"]
     assert not first.folder.exists()
     assert space.session.run is None
+
+
+def test_plots_have_no_numbers_until_there_are_stages(space):
+    curves = space.monitor.curves
+    axis = curves.plots[0].getAxis("bottom")
+    curves.show_record(Record())
+    assert axis._tickLevels == []
+    curves.show_record(Record(curves={"training_loss": [0.5, 0.4]}))
+    assert axis._tickLevels is None
