@@ -15,6 +15,7 @@ from lisa_studio.formats.files import atomic_path
 VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".ogv"})
 DEFAULT_FPS = 30.0
 _CODECS = {".mp4": "mp4v", ".m4v": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
+_UNDECODED = -1
 # A file's stated length is that of its longest track, so the pictures may end a little sooner.
 _SLACK_SHARE, _SLACK_SECONDS = 0.05, 1.0
 
@@ -90,7 +91,6 @@ class VideoWriter:
         self._writer = self._writer or self._start(frame)
         if frame.shape[1::-1] != self._size:  # OpenCV would drop it in silence
             frame = _fitted(frame, *self._size)
-        # OpenCV 4 returns None, whatever happened.
         if self._writer.write(frame if frame.ndim == 3 else cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR)) is False:
             raise self._failure()
         self.frames += 1
@@ -107,9 +107,10 @@ class VideoWriter:
         return writer
 
     def _read_back(self, written: Path) -> None:
-        """OpenCV does not say when the end of a file, which holds its index, finds the disk full."""
+        """OpenCV 4 never says that the disk is full, and 5 does not at the end of a file, which holds its index."""
         with _opened(written) as capture:
-            if not capture.grab():
+            capture.set(cv2.CAP_PROP_FORMAT, _UNDECODED)
+            if not all(capture.grab() for _ in range(self.frames)):
                 raise self._failure()
 
     def _failure(self) -> UserError:
