@@ -22,8 +22,8 @@ from lisa_studio.gui.widgets.text import plain_label
 from lisa_studio.gui.workspace import Workspace
 from lisa_studio.jobs.recognition.explaining import Choice, Explained, explain
 from lisa_studio.jobs.recognition.wording import short
-from lisa_studio.jobs.training.inputs import digest_of
 from lisa_studio.progress import Progress
+from lisa_studio.project.file_state import digest_of
 
 
 class ExplainPage(QWidget):
