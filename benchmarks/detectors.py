@@ -13,6 +13,7 @@ from benchmarks.tables import markdown
 
 TASK = TASKS["faces"]
 OURS = "LISA"
+SPEEDS = (0.1, 0.5)  # beside the default, which is 0
 
 
 class Peer(StrEnum):
@@ -42,7 +43,9 @@ def main(
     truth = TASK.truth(shared)
     chosen = truth["images"][:images]
     truth |= {"images": chosen, "annotations": [found for image in chosen for found in image["objects"]]}
-    contestants = {OURS: Contestant("lisa", model, TASK.min_size)} | {name: start(name) for name in peer or Peer}
+    contestants = {OURS: Contestant("lisa", model, TASK.min_size)}
+    contestants |= {f"{OURS}, speed {speed}": Contestant("lisa", model, TASK.min_size, speed) for speed in SPEEDS}
+    contestants |= {name: start(name) for name in peer or Peer}
 
     for contestant in contestants.values():
         contestant.detect(chosen[0])  # loads or compiles whatever it needs

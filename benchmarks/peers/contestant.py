@@ -18,13 +18,13 @@ ENVIRONMENTS = {"cascade": environments.opencv4, "hog": environments.dlib}
 
 
 class Contestant:
-    def __init__(self, kind: str, model: str | Path, min_size: int) -> None:
+    def __init__(self, kind: str, model: str | Path, min_size: int, *options: object) -> None:
         """`kind` is lisa, cascade or hog."""
         self.is_peer = kind in ENVIRONMENTS
         python = ENVIRONMENTS[kind]() / "bin/python" if self.is_peer else sys.executable
         self._started = time.perf_counter()
         self._process = subprocess.Popen(
-            [python, SERVE, kind, model, str(min_size)],
+            [python, SERVE, kind, model, *map(str, (min_size, *options))],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

@@ -1,4 +1,4 @@
-"""Runs one detector on one thread: `serve.py KIND MODEL MIN_SIZE`.
+"""Runs one detector on one thread: `serve.py KIND MODEL MIN_SIZE [SPEED]`.
 
 For each image path on standard input it prints a line of JSON, with the boxes and the seconds that detection alone
 took. It runs in the detector's own environment, so each library is imported only where it is used.
@@ -17,14 +17,16 @@ CASCADE_SCALE_STEP = 1.1
 DLIB_THRESHOLD = -1.0  # below its default of 0, to draw the whole curve; it hardly changes the time
 
 
-def lisa(model: str, min_size: int) -> tuple[Read, Detect]:
+def lisa(model: str, min_size: int, speed: str = "0") -> tuple[Read, Detect]:
     import cv2
 
     from lisa_studio.detector import EVERY_BOX, Detector
 
     cv2.setNumThreads(1)
-    detect = partial(Detector.load(model).detect, min_size=min_size, threshold=EVERY_BOX, threads=1)
-    return partial(cv2.imread, flags=cv2.IMREAD_ANYCOLOR), lambda image: [(f.box, f.score) for f in detect(image)]
+    detector = Detector.load(model)
+    detect = partial(detector.detect, min_size=min_size, threshold=EVERY_BOX, speed=float(speed), threads=1)
+    flags = cv2.IMREAD_ANYCOLOR if detector.model.cascade.uses_colour else cv2.IMREAD_GRAYSCALE  # as the peers get it
+    return partial(cv2.imread, flags=flags), lambda image: [(f.box, f.score) for f in detect(image)]
 
 
 def cascade(model: str, min_size: int) -> tuple[Read, Detect]:
@@ -54,8 +56,8 @@ def hog(model: str, min_size: int) -> tuple[Read, Detect]:
     return dlib.load_grayscale_image, detect
 
 
-def main(kind: str, model: str, min_size: str) -> None:
-    read, detect = {"lisa": lisa, "cascade": cascade, "hog": hog}[kind](model, int(min_size))
+def main(kind: str, model: str, min_size: str, *options: str) -> None:
+    read, detect = {"lisa": lisa, "cascade": cascade, "hog": hog}[kind](model, int(min_size), *options)
     for line in sys.stdin:
         image = read(line.rstrip("\n"))
         started = time.perf_counter()
