@@ -6,6 +6,7 @@ import typer
 
 from benchmarks.data import Shared
 from benchmarks.lisa_paper.experiments import Experiments
+from benchmarks.tables import publish
 from benchmarks.trainings import Work
 from lisa_studio.engine.training.settings import Settings
 
@@ -17,20 +18,17 @@ DEFAULTS = Settings()
 def main(
     shared: Shared,
     work: Work,
-    out: Annotated[Path, typer.Option(help="For the tables and plots.")] = Path("docs/lisa-paper"),
+    page: Annotated[Path, typer.Option(help="Its tables and plots are replaced.")] = Path("docs/lisa-paper.md"),
     only: Annotated[list[Experiment] | None, typer.Option(help="May be repeated. All by default.")] = None,
     data: Annotated[list[DataSet] | None, typer.Option(help="May be repeated. All by default.")] = None,
     stages: Annotated[int, typer.Option(min=1, help="The most stages of each model.")] = DEFAULTS.stages,
     samples: Annotated[int, typer.Option(min=200, help="For each round of training.")] = DEFAULTS.samples,
 ) -> None:
-    """Run the LISA paper's experiments, and write a table for each and two plots."""
-    out.mkdir(parents=True, exist_ok=True)
+    """Run the LISA paper's experiments, print their tables, and put them in the manual."""
     sets = [str(name) for name in data or DataSet]
-    experiments = Experiments(shared, work, out, sets, {"stages": stages, "samples": samples})
+    experiments = Experiments(shared, work, page.parent / "images", sets, {"stages": stages, "samples": samples})
     for name in only or Experiment:
-        table = getattr(experiments, name)()
-        (out / f"{name}.md").write_text(table)
-        print(f"{name}\n\n{table}", flush=True)
+        publish(getattr(experiments, name)(), name, page)
 
 
 if __name__ == "__main__":

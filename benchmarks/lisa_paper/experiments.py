@@ -34,7 +34,7 @@ REGRESSOR_STAGES = 40  # alignment is mostly done by then
 class Experiments:
     shared: Path
     work: Path
-    out: Path
+    out: Path  # for the plots
     sets: list[str]
     effort: dict[str, int]  # settings that bound the time of every training
 
@@ -44,7 +44,7 @@ class Experiments:
             name: {(method, grid): self._curve(name, method, grid) for grid, method in product(GRIDS, METHODS)}
             for name in self.sets
         }
-        plots.miss_rates(curves, self.out / "grids.png")
+        plots.miss_rates(curves, self.out / "lisa-grids.png")
         return markdown(
             [
                 {"set": name, "grid": grid, "method": method} | _describe(curve)
@@ -84,7 +84,7 @@ class Experiments:
                     | {"at the end": f"{by_stage[-1]:.2f}"}
                     | _describe(miss_curve(model, self.shared, TASKS[name]))
                 )
-        plots.errors_by_stage(errors, self.out / "regression.png")
+        plots.errors_by_stage(errors, self.out / "lisa-regression.png")
         return markdown(rows)
 
     def regressors(self) -> str:

@@ -1,4 +1,3 @@
-import re
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,7 @@ import typer
 from benchmarks.data import Shared
 from benchmarks.recognition_paper import filters, regression, speed, targets
 from benchmarks.recognition_paper.sets import ATTRIBUTES, DataSet
-from benchmarks.tables import markdown
+from benchmarks.tables import markdown, publish
 from benchmarks.trainings import Work
 
 Experiment = StrEnum("Experiment", ["commands", "strangers", "filters", "regression", "table", "svms"])
@@ -33,10 +32,7 @@ def main(
         "svms": speed.svms,
     }
     for name in only or Experiment:
-        table = markdown(experiments[name](sets))
-        print(f"{name}\n\n{table}", flush=True)
-        before, after = re.split(rf"(?<=<!-- {name} -->\n\n)(?:\|.*\n)+", page.read_text())
-        page.write_text(before + table + after)
+        publish(markdown(experiments[name](sets)), name, page)
 
 
 if __name__ == "__main__":
