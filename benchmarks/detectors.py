@@ -9,6 +9,7 @@ from rich.progress import track
 from benchmarks.data import TASKS, Results, Shared, scorer
 from benchmarks.peers import environments
 from benchmarks.peers.contestant import Contestant
+from benchmarks.processes import compile_kernels
 from benchmarks.tables import markdown
 
 TASK = TASKS["faces"]
@@ -40,6 +41,7 @@ def main(
     peer: Annotated[list[Peer] | None, typer.Option(help="May be repeated. All by default.")] = None,
     images: Annotated[int | None, typer.Option(min=1, help="Time and score only the first so many.")] = None,
 ) -> None:
+    compile_kernels()
     truth = TASK.truth(shared)
     chosen = truth["images"][:images]
     truth |= {"images": chosen, "annotations": [found for image in chosen for found in image["objects"]]}

@@ -100,7 +100,7 @@ class Detector:
         kept = in_range & (groups.scores >= (self.model.threshold if threshold is None else threshold))
         rows = groups.boxes[kept].tolist(), groups.scores[kept].tolist(), hits.starts[groups.leaders[kept]].tolist()
         found = [Detection(Box(*box), score, tuple(start)) for box, score, start in zip(*rows, strict=True)]
-        return self.recognize(pyramid, found, guess=guess) if recognize else found
+        return self.recognize(pyramid, found, guess=guess) if recognize and self.model.recognizers else found
 
     def recognize(
         self,
