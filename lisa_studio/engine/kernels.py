@@ -7,6 +7,7 @@ kernels or constants names that file, with `kernel_using`.
 
 import inspect
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -44,8 +45,27 @@ def thread_count(threads: int | None) -> int:
 
 
 def map_on_threads(function: Callable[[Item], Result], items: Iterable[Item], threads: int | None) -> list[Result]:
-    """The results in the order of `items`, so that they do not depend on the number of threads."""
-    if thread_count(threads) == 1:
-        return [function(item) for item in items]
-    with ThreadPoolExecutor(thread_count(threads)) as pool:
-        return list(pool.map(function, items))
+    """The results in the order of `items`, so that they do not depend on the number of threads.
+
+    The caller is one of the threads. `Executor.map` would wake it after every item, and take a tenth longer on a scan.
+    """
+    waiting, results = deque(enumerate(items)), dict[int, Result]()
+    helpers = min(thread_count(threads), len(waiting)) - 1
+
+    def work() -> None:
+        try:
+            while True:
+                try:
+                    index, item = waiting.popleft()
+                except IndexError:
+                    return
+                results[index] = function(item)
+        finally:
+            waiting.clear()  # after an error, the others stop too
+
+    with ThreadPoolExecutor(max(1, helpers)) as pool:
+        helping = [pool.submit(work) for _ in range(helpers)]
+        work()
+    for helper in helping:
+        helper.result()
+    return [results[index] for index in range(len(results))]
