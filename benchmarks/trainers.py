@@ -41,10 +41,10 @@ def train_peer(comparison: Comparison, shared: Path, stages: int, folder: Path) 
     return "dlib", cost, average_precision("hog", model, shared, task)
 
 
-def train_ours(task: Task, shared: Path, folder: Path) -> tuple[str, Cost, float]:
-    model = folder / "model.lisa"
-    cost = studio("train", *task.training_arguments(shared), "-o", model)
-    return "LISA", cost, average_precision("lisa", model, shared, task)
+def train_ours(task: Task, preset: str, shared: Path, folder: Path) -> tuple[str, Cost, float]:
+    model = folder / f"{preset}.lisa"
+    cost = studio("train", *task.training_arguments(shared), "--preset", preset, "-o", model)
+    return f"LISA, {preset}", cost, average_precision("lisa", model, shared, task)
 
 
 def main(
@@ -55,7 +55,8 @@ def main(
     compile_kernels()
     for comparison in only or Comparison:
         with TemporaryDirectory() as folder:
-            _, our_cost, _ = ours = train_ours(TASKS[comparison], shared, Path(folder))
+            _, our_cost, _ = ours = train_ours(TASKS[comparison], "balanced", shared, Path(folder))
+            fast = train_ours(TASKS[comparison], "fast", shared, Path(folder))
             peer = train_peer(comparison, shared, cascade_stages, Path(folder))
         rows = [
             {
@@ -66,7 +67,7 @@ def main(
                 "CPU seconds": f"{cost.cpu_seconds:.0f}",
                 "peak MB": f"{cost.megabytes:.0f}",
             }
-            for name, cost, ap in (ours, peer)
+            for name, cost, ap in (ours, fast, peer)
         ]
         print(markdown(rows), flush=True)
 
