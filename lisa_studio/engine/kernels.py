@@ -20,6 +20,8 @@ import numba
 import numpy as np
 from numba.core.bytecode import FunctionIdentity
 
+from lisa_studio.engine import memory
+
 Function = TypeVar("Function", bound=Callable)
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -32,8 +34,8 @@ FunctionIdentity._unique_ids = itertools.count(secrets.randbits(40) << 20)
 whole = cast(Callable[[int], int], np.int64)
 
 
-def kernel(function: Function) -> Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+def kernel(function: Function, allocates: bool = True) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=allocates)(function)
     with suppress(RuntimeError):  # no folder is writable, so every start compiles
         compiled.enable_caching()
     return cast(Function, compiled)
@@ -45,12 +47,15 @@ def subkernel(function: Function) -> Function:
 
 
 def kernel_using(*modules: ModuleType) -> Callable[[Function], Function]:
-    """`kernel`, compiled again whenever one of `modules` changes."""
+    """`kernel`, compiled again whenever one of `modules` changes.
+
+    One that uses `memory` takes its scratch arrays from there. It then counts no references, and compiles sooner.
+    """
 
     def compile_(function: Function) -> Function:
         # The cache's files are named after the function.
         function.__qualname__ += f"_{zlib.crc32(''.join(map(inspect.getsource, modules)).encode()):08x}"
-        return kernel(function)
+        return kernel(function, allocates=memory not in modules)
 
     return compile_
 

@@ -1,96 +1,220 @@
-"""Vector arithmetic for kernels, where the compiler does not find it by itself. LLVM maps it onto any processor."""
+"""Short vectors for kernels. LLVM maps them onto any processor, and compiles them far sooner than it vectorises a loop.
 
+A vector takes `+`, `-`, `*`, `>>` and `&` with another or with a number, and `vector[lane]` reads one of its numbers.
+Arrays and offsets are as in `memory`.
+"""
+
+import operator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-LANES = 16  # of a vector
-ROW_LANES = 8  # of a record that `add_row` takes
+from lisa_studio.engine.memory import address_in
 
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
-_INDEX = ir.IntType(32)
+LANES = 16  # of 32 bits: they fill a register of AVX-512, or two of AVX2
+BYTE_LANES = 64
+# AVX-512's registers hold four times as much as those of AVX2. numba keeps each processor's kernels apart in its cache.
+MANY_REGISTERS = "+avx512f" in (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES)
+
+_SHORT, _INDEX = ir.IntType(16), ir.IntType(32)
 
 
 class _Vector(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name=f"float32x{LANES}")
+    def __init__(self, dtype: Any, lanes: int) -> None:
+        self.dtype = dtype
+        self.lanes = lanes
+        super().__init__(name=f"{dtype}x{lanes}")
 
 
 @register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _FLOATS)
+    def __init__(self, manager: Any, kind: _Vector) -> None:
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.lanes))
 
 
-_VECTOR = _Vector()
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any, wanted: _Vector) -> Any:
+    if isinstance(kind, _Vector):
+        return value
+    empty = context.get_value_type(wanted)(ir.Undefined)
+    first = builder.insert_element(empty, context.cast(builder, value, kind, wanted.dtype), _INDEX(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(_INDEX, wanted.lanes)(None))
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    return builder.gep(array.data, [context.cast(builder, arguments[1], signature.args[1], types.intp)])
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    """One of LLVM's own functions, whose arguments and result are of one type."""
+    kind = vectors[0].type
+    signature = ir.FunctionType(kind, [kind] * len(vectors))
+    whole_name = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, whole_name), vectors)
 
 
-def _repeated(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(_FLOATS(ir.Undefined), number, _INDEX(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
+# Memory
 
 
-@intrinsic
-def load(_: Any, array: Any, offset: Any) -> Any:
-    """The vector that begins `offset` numbers into a contiguous float32 array."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
-        return builder.load(builder.bitcast(address, _FLOATS.as_pointer()), align=4)
-
-    return _VECTOR(array, offset), generate
-
-
-@intrinsic
-def zeros(_: Any) -> Any:
-    return _VECTOR(), lambda *_: _FLOATS(None)
-
-
-@intrinsic
-def add_product(_: Any, array: Any, offset: Any, vector: Any, total: Any) -> Any:
-    """`total` plus `vector` times the one number at that offset."""
+@intrinsic(prefer_literal=True)
+def load(_: Any, memory: Any, offset: Any, lanes: Any) -> Any:
+    """`lanes` is a constant."""
+    kind = _Vector(types.float32 if isinstance(memory, types.Record) else memory.dtype, lanes.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        factor = _repeated(builder, builder.load(_address(context, builder, signature, arguments)))
-        function_type = ir.FunctionType(_FLOATS, [_FLOATS] * 3)
-        fused = cgutils.get_or_insert_function(builder.module, function_type, f"llvm.fmuladd.v{LANES}f32")
-        return builder.call(fused, [factor, *arguments[2:]])
+        address = address_in(context, builder, signature, arguments)
+        return builder.load(builder.bitcast(address, context.get_value_type(kind).as_pointer()), align=1)
 
-    return _VECTOR(array, offset, vector, total), generate
+    return kind(memory, offset, lanes), generate
 
 
 @intrinsic
-def store_sum(_: Any, array: Any, offset: Any, first: Any, second: Any, floor: Any) -> Any:
-    """Store the sum of two vectors, raised to at least `floor`."""
-
+def store(_: Any, memory: Any, offset: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        total = builder.fadd(arguments[2], arguments[3])
-        least = _repeated(builder, arguments[4])
-        raised = builder.select(builder.fcmp_ordered(">", total, least), total, least)
-        address = _address(context, builder, signature, arguments)
-        builder.store(raised, builder.bitcast(address, _FLOATS.as_pointer()), align=4)
+        address = address_in(context, builder, signature, arguments)
+        builder.store(arguments[2], builder.bitcast(address, arguments[2].type.as_pointer()), align=1)
         return context.get_dummy_value()
 
-    return types.none(array, offset, first, second, types.float32), generate
+    return types.none(memory, offset, vector), generate
 
 
 @intrinsic
-def add_row(_: Any, total: Any, row: Any) -> Any:
-    """Add the float32 fields that begin one record to those that begin another. Returns the first of the sums."""
+def load_pairs(_: Any, array: Any, offsets: Any) -> Any:
+    """At each of the int32 `offsets` into an array of bytes, that byte plus 256 times the next."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = ir.VectorType(ir.FloatType(), ROW_LANES).as_pointer()
-        target, source = (builder.bitcast(record, pointer) for record in arguments)
-        sums = builder.fadd(builder.load(target, align=4), builder.load(source, align=4))
-        builder.store(sums, target, align=4)
-        return builder.extract_element(sums, _INDEX(0))
+        start = context.make_array(array)(context, builder, arguments[0]).data
+        pairs = ir.VectorType(_SHORT, offsets.lanes)(ir.Undefined)
+        for lane in map(_INDEX, range(offsets.lanes)):
+            place = builder.gep(start, [builder.zext(builder.extract_element(arguments[1], lane), cgutils.intp_t)])
+            pair = builder.load(builder.bitcast(place, _SHORT.as_pointer()), align=1)
+            pairs = builder.insert_element(pairs, pair, lane)
+        return builder.zext(pairs, arguments[1].type)
 
-    return types.float32(total, row), generate
+    return offsets(array, offsets), generate
+
+
+# Arithmetic
+
+
+def _lanewise(function: Callable, generate: Callable[..., Any]) -> None:
+    """Teach numba a function of two vectors, or of a vector and a number. `generate` is told if they are floats."""
+
+    @type_callable(function)
+    def _(_: Any) -> Callable:
+        return lambda first, second: next((kind for kind in (first, second) if isinstance(kind, _Vector)), None)
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = signature.return_type
+        vectors = (_as_vector(context, builder, *each, kind) for each in zip(arguments, signature.args, strict=True))
+        return generate(builder, isinstance(kind.dtype, types.Float), *vectors)
+
+    for kinds in ((_Vector, _Vector), (_Vector, types.Number), (types.Number, _Vector)):
+        lower_builtin(function, *kinds)(lower)
+
+
+def _extreme(comparison: str) -> Callable[..., Any]:
+    def generate(builder: Any, floats: bool, a: Any, b: Any) -> Any:
+        signed = a.type.element == _INDEX
+        compare = builder.fcmp_ordered if floats else builder.icmp_signed if signed else builder.icmp_unsigned
+        return builder.select(compare(comparison, a, b), a, b)
+
+    return generate
+
+
+def _mean(builder: Any, _: bool, a: Any, b: Any) -> Any:
+    wide = ir.VectorType(_SHORT, a.type.count)
+    total = builder.add(builder.add(builder.zext(a, wide), builder.zext(b, wide)), wide(1))
+    return builder.trunc(builder.lshr(total, wide(1)), a.type)
+
+
+def lesser(first: Any, second: Any) -> Any:
+    """In each lane."""
+
+
+def greater(first: Any, second: Any) -> Any:
+    """In each lane."""
+
+
+def mean(first: Any, second: Any) -> Any:
+    """Of bytes, rounded up."""
+
+
+def capped_sum(first: Any, second: Any) -> Any:
+    """Of bytes, up to 255."""
+
+
+def excess(first: Any, second: Any) -> Any:
+    """How far each byte of `first` is above that of `second`, or 0."""
+
+
+_lanewise(operator.add, lambda builder, floats, a, b: (builder.fadd if floats else builder.add)(a, b))
+_lanewise(operator.sub, lambda builder, floats, a, b: (builder.fsub if floats else builder.sub)(a, b))
+_lanewise(operator.mul, lambda builder, floats, a, b: (builder.fmul if floats else builder.mul)(a, b))
+_lanewise(operator.rshift, lambda builder, _, a, b: builder.ashr(a, b))
+_lanewise(operator.and_, lambda builder, _, a, b: builder.and_(a, b))
+_lanewise(lesser, _extreme("<"))
+_lanewise(greater, _extreme(">"))
+_lanewise(mean, _mean)
+_lanewise(capped_sum, lambda builder, _, a, b: _call(builder, "uadd.sat", a, b))
+_lanewise(excess, lambda builder, _, a, b: _call(builder, "usub.sat", a, b))
+
+
+@type_callable(operator.getitem)
+def _type_lane(_: Any) -> Callable:
+    return lambda vector, _: vector.dtype if isinstance(vector, _Vector) else None
+
+
+@lower_builtin(operator.getitem, _Vector, types.Integer)
+def _lane(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.extract_element(*arguments)
+
+
+@intrinsic(prefer_literal=True)
+def zeros(_: Any, lanes: Any) -> Any:
+    """Of float32."""
+    kind = _Vector(types.float32, lanes.literal_value)
+    return kind(lanes), lambda context, *_: context.get_value_type(kind)(None)
+
+
+@intrinsic
+def add_product(_: Any, total: Any, vector: Any, number: Any) -> Any:
+    """In one instruction and with one rounding, where the processor can."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        factor = _as_vector(context, builder, arguments[2], number, total)
+        return _call(builder, "fmuladd", factor, arguments[1], arguments[0])
+
+    return total(total, vector, number), generate
+
+
+@intrinsic
+def as_floats(_: Any, vector: Any) -> Any:
+    """From int32."""
+    kind = _Vector(types.float32, vector.lanes)
+    return kind(vector), lambda context, builder, _, given: builder.sitofp(given[0], context.get_value_type(kind))
+
+
+@intrinsic
+def as_integers(_: Any, vector: Any) -> Any:
+    """From float32, towards zero."""
+    kind = _Vector(types.int32, vector.lanes)
+    return kind(vector), lambda context, builder, _, given: builder.fptosi(given[0], context.get_value_type(kind))
+
+
+@intrinsic(prefer_literal=True)
+def shifted(_: Any, vector: Any, following: Any, lanes: Any) -> Any:
+    """The vector that begins a constant number of `lanes` into `vector`, and ends in the one `following` it."""
+    chosen = ir.VectorType(_INDEX, vector.lanes)([lane + lanes.literal_value for lane in range(vector.lanes)])
+    return vector(vector, following, lanes), lambda _, builder, __, given: builder.shuffle_vector(*given[:2], chosen)
+
+
+@intrinsic
+def where_positive(_: Any, signs: Any, vector: Any) -> Any:
+    """`vector` in the lanes where `signs` is above zero, and zero in the others. Both are of float32."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        zero = arguments[1].type(None)
+        return builder.select(builder.fcmp_ordered(">", arguments[0], zero), arguments[1], zero)
+
+    return vector(signs, vector), generate

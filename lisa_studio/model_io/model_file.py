@@ -21,6 +21,7 @@ from lisa_studio.engine.detection.channels import PLANE_NAMES
 from lisa_studio.engine.detection.grid import Grid
 from lisa_studio.engine.detection.grouping import Grouping
 from lisa_studio.engine.detection.window import WindowShape
+from lisa_studio.engine.memory import aligned_copy
 from lisa_studio.engine.model import Model
 from lisa_studio.engine.result import ModelClass
 from lisa_studio.engine.simd import LANES
@@ -196,7 +197,7 @@ def _verifier(header: VerifierHeader, arrays: _Arrays, classes: tuple[ModelClass
         depth = len(biases)
         if depth % LANES or depth > MAX_DEPTH or max(abs(weights).max(), abs(biases).max()) > MAX_WEIGHT:
             raise ValueError("its verifier holds impossible numbers")
-        layers.append(Layer(np.ascontiguousarray(weights), biases, own.stride, own.padding))
+        layers.append(Layer(aligned_copy(weights), biases, own.stride, own.padding))
     network = Network(header.side, tuple(layers))
     sides = network.sides
     if min(sides) < 1 or max(sides) > network.side or sides[-1] != 1 or depth <= LOGITS.start + len(classes):

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from lisa_studio.engine.detection.axes import AXES, laps_of
-from lisa_studio.engine.detection.cascade_kernel import MAX_VALUE, ROW, Limits, Tables
+from lisa_studio.engine.detection.axes import AXES
+from lisa_studio.engine.detection.cascade_kernel import BLOCK, MAX_VALUE, Tables
 from lisa_studio.engine.detection.channels import GREY_PLANES, PLANE_SIDES, TURNED_PLANES
 from lisa_studio.engine.detection.window import WindowShape
+from lisa_studio.engine.memory import aligned_copy
 
 VALUES = np.arange(-MAX_VALUE, MAX_VALUE + 1)
 NEVER_REJECT = np.finfo(np.float32).min
@@ -102,20 +103,20 @@ class Cascade:
             row_of_value = np.tile(np.arange(len(VALUES), dtype=np.uint8), (len(self), 1))
         planes = self.features[..., 0]
         window = self.window
-        boxes = [self.features[..., 1:], PLANE_SIDES[planes, None] // 2, TURNED_PLANES.T[planes]]
+        boxes = np.concatenate([self.features[..., 1:], PLANE_SIDES[planes, None] // 2, TURNED_PLANES.T[planes]], -1)
         return Tables(
-            np.concatenate(boxes, axis=-1).astype(np.int32, order="C"),
+            np.pad(boxes, [(0, BLOCK), (0, 0), (0, 0)]).reshape(-1, boxes.shape[-1]).T.astype(np.int32, order="C"),
             self.logarithms,
             row_of_value,
-            np.ascontiguousarray(rows, np.float32).view(ROW)[..., 0],
+            aligned_copy(rows),
             np.ascontiguousarray(self.thresholds, np.float32),
             np.ascontiguousarray(self.applies),
-            Limits(
-                window.span,
-                float(window.max_shift),
-                (float(window.max_scales[0]), float(window.max_scales[1])),
-                window.long_axis,
-                int(window.angle_period),
-                int(laps_of(window.angle_period)),
-            ),
+            np.column_stack([(-np.inf, np.inf), window.limits]).astype(np.float32),
+            window.span,
+            window.long_axis,
+            int(window.angle_period),
         )
+
+    def passed(self, states: np.ndarray) -> np.ndarray:
+        """Which WINDOW records, as their last stages left them, were not rejected there."""
+        return np.asarray(states["confidence"] >= np.append(NEVER_REJECT, self.thresholds)[states["stages_read"]])

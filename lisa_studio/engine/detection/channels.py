@@ -5,9 +5,14 @@ integral image costs four reads of four bytes. Planes are computed as flat runs 
 price is that their outermost `BORDER` pixels hold nonsense.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from lisa_studio.engine.kernels import kernel, subkernel
+from lisa_studio.engine import memory, simd
+from lisa_studio.engine.kernels import kernel_using, subkernel
+from lisa_studio.engine.memory import aligned_zeros, at, copy_bytes, fill_bytes
+from lisa_studio.engine.simd import BYTE_LANES, capped_sum, excess, greater, lesser, load, mean, shifted, store
 
 CHANNEL_NAMES = (
     "brightness",
@@ -32,8 +37,8 @@ PLANE_NAMES = tuple(f"{CHANNEL_NAMES[each]}, {side}" for each, side in zip(PLANE
 PLANE_FAMILIES = np.digitize(PLANE_CHANNELS, (FIRST_EDGES, FIRST_CHROMA))  # brightness, edges or colour
 EDGES_CLOCKWISE = tuple(FIRST_EDGES + step for step in (0, 2, 1, 3))  # each channel is the last, turned by 45 degrees
 BORDER = 6  # from the largest box's centre to past the last pixel that it depends on
-SCRATCH_PLANES = 3
-VECTOR_BYTES = 32  # rows of a multiple of this are quickest
+NEUTRAL_CHROMA = np.uint8(128)
+_BAND = 32  # rows that go through every step together, while they are in the cache
 
 
 def _turned_planes() -> np.ndarray:
@@ -57,97 +62,125 @@ def corner_offsets(height: int, width: int) -> np.ndarray:
     return (TURNED_PLANES * height - PLANE_SIDES // 2) * width - PLANE_SIDES // 2
 
 
-def new_buffer(pixels: int) -> np.ndarray:
-    """Memory for `compute_planes` on up to that many pixels, aligned for vector instructions."""
-    memory = np.zeros((COLOUR_PLANES + SCRATCH_PLANES) * pixels + VECTOR_BYTES, np.uint8)
-    return memory[-memory.ctypes.data % VECTOR_BYTES :]
+class Tile(NamedTuple):
+    """A part of an image. Where it sticks out the image's border repeats, and chroma that the image lacks is neutral."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+    colour: bool
+
+    @classmethod
+    def of(cls, components: np.ndarray) -> "Tile":
+        """All of an image."""
+        return cls(0, 0, components.shape[2], components.shape[1], len(components) > 1)
+
+    @property
+    def stride(self) -> int:
+        """Its planes are this wide, since rows of whole vectors are quickest."""
+        return -(-self.width // BYTE_LANES) * BYTE_LANES
+
+    @property
+    def buffer_bytes(self) -> int:
+        return ((COLOUR_PLANES + 3) * (self.height + 4) + 2 * (_BAND + 4)) * self.stride
 
 
-@kernel
-def compute_planes(components: np.ndarray, buffer: np.ndarray) -> np.ndarray:
-    """The planes (planes, height, width), inside `buffer`, of uint8 `components` (1 or 3, height, width).
+def compute_planes(components: np.ndarray, tile: Tile | None = None, buffer: np.ndarray | None = None) -> np.ndarray:
+    """The planes (planes, height, stride) of uint8 `components` (1 or 3, height, width), or of a tile of them.
 
-    The components are brightness and, for colour, Cr and Cb.
+    The components are brightness and, for colour, Cr and Cb. The planes lie in `buffer`, which is from `aligned_zeros`.
     """
-    _, height, width = components.shape
-    count = COLOUR_PLANES if len(components) > 1 else GREY_PLANES
+    tile = tile or Tile.of(components)
+    buffer = aligned_zeros((tile.buffer_bytes,), np.uint8) if buffer is None else buffer
+    planes = np.ndarray((plane_count(tile.colour), tile.height, tile.stride), np.uint8, buffer)
+    _fill(planes, components, tile.left, tile.top)
+    return planes
+
+
+@kernel_using(memory, simd)
+def _fill(planes: np.ndarray, components: np.ndarray, left: int, top: int) -> None:
+    """Places are offsets from the start of `planes`, after which the buffer holds the tile and two bands of scratch."""
+    count, height, width = planes.shape
     pixels = height * width
-    planes = buffer[: (count + SCRATCH_PLANES) * pixels].reshape(-1, pixels)
-    grey = components[0].reshape(-1)
-    first = planes[count]
-    second = planes[count + 1]
-    pairs = planes[count + 2]
-    _pool(grey, width, planes[0], planes, BRIGHTNESS)
-    # Four orientations, each strongest along its own direction and zero 45 degrees away.
-    at = 2 * width
-    for channel, along, across in ((FIRST_EDGES, 1, width), (FIRST_EDGES + 2, width + 1, width - 1)):
-        ends = grey[at - along :], grey[at + along :], grey[at - across :], grey[at + across :]
-        _orientations(*ends, first[at:], second[at:], pixels - at - width - 1)
-        _pool(first, width, pairs, planes, channel)
-        _pool(second, width, pairs, planes, channel + 1)
-    edges, strength = planes[1 + 2 * FIRST_EDGES :], planes[1 + 2 * EDGE_STRENGTH :]
-    _mean_of_four(edges[0], edges[2], edges[4], edges[6], strength[0])
-    _double_box(strength[0], width, 4, strength[1])
-    for chroma in range(len(components) - 1):
-        _stretch_chroma(components[1 + chroma].reshape(-1), first)
-        _pool(first, width, pairs, planes, FIRST_CHROMA + chroma)
-    return buffer[: count * pixels].reshape(count, height, width)
+    grey = count * pixels
+    chromas = (count - GREY_PLANES) // 2
+    first = grey + (1 + chromas) * pixels
+    second = first + (_BAND + 4) * width
+    _cut(components, left, top, 1 + chromas, planes, grey)
+    for begin in range(0, pixels, _BAND * width):
+        length = min(_BAND * width, pixels - begin)
+        lag = min(begin, 4 * width)  # boxes of 8 wait for those of 4 below them
+        for channel in range(FIRST_CHROMA + chromas):
+            fours = (1 + 2 * channel) * pixels + begin
+            if channel == EDGE_STRENGTH:
+                _edge_strength(planes, (1 + 2 * FIRST_EDGES) * pixels + begin, 2 * pixels, fours, length)
+            else:
+                values = second if channel < EDGE_STRENGTH and channel % 2 == 0 else first
+                twos = values
+                if channel == BRIGHTNESS:
+                    values, twos = grey + begin, begin
+                elif channel >= FIRST_CHROMA:
+                    _stretch_chroma(
+                        planes, grey + (1 + channel - FIRST_CHROMA) * pixels + begin, first, length + 3 * width
+                    )
+                elif values == first:
+                    along, across = (1, width) if channel == FIRST_EDGES else (width + 1, width - 1)
+                    _edges(planes, grey + begin, along, across, first, second, length + 3 * width)
+                _double_box(planes, values, 1, twos, min(length + 2 * width, pixels - begin))
+                _double_box(planes, twos, 2, fours, length)
+            _double_box(planes, fours - lag, 4, fours + pixels - lag, lag + length - 4 * width)
 
 
 @subkernel
-def _pool(source: np.ndarray, width: int, pairs: np.ndarray, planes: np.ndarray, channel: int) -> None:
-    """Boxes of 2 pixels into `pairs`, and of 4 and 8 into the channel's planes."""
-    _double_box(source, width, 1, pairs)
-    _double_box(pairs, width, 2, planes[1 + 2 * channel])
-    _double_box(planes[1 + 2 * channel], width, 4, planes[2 + 2 * channel])
+def _double_box(planes: np.ndarray, source: int, side: int, target: int, length: int) -> None:
+    """From the means over boxes of a constant `side`, those over boxes of twice that. It may work in place."""
+    lower = source + side * planes.shape[2]
+    above, below = load(planes, source, BYTE_LANES), load(planes, lower, BYTE_LANES)
+    for i in range(BYTE_LANES, length + BYTE_LANES, BYTE_LANES):
+        next_above, next_below = load(planes, source + i, BYTE_LANES), load(planes, lower + i, BYTE_LANES)
+        means = mean(mean(above, shifted(above, next_above, side)), mean(below, shifted(below, next_below, side)))
+        store(planes, target + i - BYTE_LANES, means)
+        above, below = next_above, next_below
 
 
 @subkernel
-def _double_box(source: np.ndarray, width: int, side: int, target: np.ndarray) -> None:
-    _mean_of_four(source, source[side:], source[side * width :], source[side * width + side :], target)
+def _edges(planes: np.ndarray, grey: int, along: int, across: int, first: int, second: int, length: int) -> None:
+    """How far the gradient in one direction exceeds the one across it, and the reverse. Both are zero half way."""
+    for i in range(0, length, BYTE_LANES):
+        a, b = load(planes, grey + i - along, BYTE_LANES), load(planes, grey + i + along, BYTE_LANES)
+        c, d = load(planes, grey + i - across, BYTE_LANES), load(planes, grey + i + across, BYTE_LANES)
+        one, other = greater(a, b) - lesser(a, b), greater(c, d) - lesser(c, d)
+        store(planes, first + i, capped_sum(excess(one, other), excess(one, other)))
+        store(planes, second + i, capped_sum(excess(other, one), excess(other, one)))
 
 
 @subkernel
-def _mean_of_four(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray, target: np.ndarray) -> None:
-    for i in range(len(d)):
-        target[i] = _mean(_mean(a[i], b[i]), _mean(c[i], d[i]))
+def _edge_strength(planes: np.ndarray, edges: int, step: int, target: int, length: int) -> None:
+    for i in range(0, length, BYTE_LANES):
+        a, b = load(planes, edges + i, BYTE_LANES), load(planes, edges + step + i, BYTE_LANES)
+        c, d = load(planes, edges + 2 * step + i, BYTE_LANES), load(planes, edges + 3 * step + i, BYTE_LANES)
+        store(planes, target + i, mean(mean(a, b), mean(c, d)))
 
 
 @subkernel
-def _orientations(
-    a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray, first: np.ndarray, second: np.ndarray, count: int
-) -> None:
-    """How far the gradient from a to b exceeds the one across it, from c to d, and the reverse."""
-    for i in range(count):
-        along, across = _distance(a[i], b[i]), _distance(c[i], d[i])
-        first[i], second[i] = _doubled(_excess(along, across)), _doubled(_excess(across, along))
+def _stretch_chroma(planes: np.ndarray, chroma: int, target: int, length: int) -> None:
+    """Real colours stay near neutral; doubling their distance from it keeps more of them apart."""
+    for i in range(0, length, BYTE_LANES):
+        raised = excess(load(planes, chroma + i, BYTE_LANES), NEUTRAL_CHROMA // 2)
+        store(planes, target + i, capped_sum(raised, raised))
 
 
 @subkernel
-def _stretch_chroma(chroma: np.ndarray, target: np.ndarray) -> None:
-    """Real colours stay near the neutral 128; doubling their distance from it keeps more of them apart."""
-    for i in range(len(target)):
-        target[i] = _doubled(_excess(chroma[i], np.uint8(64)))
-
-
-# Each of these returns a byte, so that the compiler finds the one vector instruction that does it.
-
-
-@subkernel
-def _mean(a: np.uint8, b: np.uint8) -> np.uint8:
-    return np.uint8((np.uint16(a) + np.uint16(b) + np.uint16(1)) >> np.uint16(1))
-
-
-@subkernel
-def _excess(a: np.uint8, b: np.uint8) -> np.uint8:
-    return np.uint8(max(a, b) - b)
-
-
-@subkernel
-def _distance(a: np.uint8, b: np.uint8) -> np.uint8:
-    return np.uint8(max(a, b) - min(a, b))
-
-
-@subkernel
-def _doubled(a: np.uint8) -> np.uint8:
-    return np.uint8(a + min(a, np.uint8(~a)))
+def _cut(components: np.ndarray, left: int, top: int, count: int, planes: np.ndarray, target: int) -> None:
+    given, rows, columns = components.shape
+    _, height, width = planes.shape
+    begin, end = min(max(-left, 0), width), min(max(columns - left, 0), width)
+    for component in range(min(given, count)):
+        for y in range(height):
+            source = (component * rows + min(max(top + y, 0), rows - 1)) * columns
+            fill_bytes(planes, target, begin, at(components, source))
+            copy_bytes(planes, target + begin, components, source + left + begin, end - begin)
+            fill_bytes(planes, target + end, width - end, at(components, source + columns - 1))
+            target += width
+    fill_bytes(planes, target, max(count - given, 0) * height * width, NEUTRAL_CHROMA)

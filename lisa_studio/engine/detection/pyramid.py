@@ -5,11 +5,10 @@ import math
 import cv2
 import numpy as np
 
-from lisa_studio.engine.kernels import kernel, subkernel
+from lisa_studio.engine.detection.channels import NEUTRAL_CHROMA
 from lisa_studio.errors import UserError
 
 MAX_LEVEL_PIXELS = 500e6  # twice the largest image, so that any image can be enlarged one step
-NEUTRAL_CHROMA = np.uint8(128)
 
 Components = np.ndarray
 """uint8 of shape (1 or 3, height, width): brightness alone, or brightness, Cr and Cb."""
@@ -100,7 +99,7 @@ class Pyramid:
 def warp(
     components: Components, to_source: np.ndarray, tile: np.ndarray, border: int = cv2.BORDER_REPLICATE
 ) -> np.ndarray:
-    """Fill `tile` as `cut` does, through a (2, 3) affine map from its pixel indices to those of `components`."""
+    """Fill `tile` (1 or 3, height, width) through a (2, 3) affine map from its pixel indices to `components`'s."""
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     if max(sides := components.shape[:0:-1]) >= np.iinfo(np.int16).max:  # OpenCV 4 warps no larger an image
         height, width = tile.shape[1:]
@@ -113,28 +112,3 @@ def warp(
         cv2.warpAffine(component, to_source, target.shape[::-1], target, flags, border)
     tile[len(components) :] = NEUTRAL_CHROMA
     return tile
-
-
-@kernel
-def cut(components: Components, left: int, top: int, tile: np.ndarray) -> np.ndarray:
-    """Fill `tile` (1 or 3, height, width) from `components`, repeating their border where it sticks out."""
-    for index in range(min(len(components), len(tile))):
-        _cut(components[index], left, top, tile[index])
-    tile[len(components) :] = NEUTRAL_CHROMA
-    return tile
-
-
-@subkernel
-def _cut(component: np.ndarray, left: int, top: int, tile: np.ndarray) -> None:
-    height, width = component.shape
-    tile_width = tile.shape[1]
-    begin, end = min(max(-left, 0), tile_width), min(max(width - left, 0), tile_width)
-    for y in range(len(tile)):
-        source = component[min(max(top + y, 0), height - 1)]
-        target = tile[y]
-        target[:begin] = source[0]
-        inside = source[left + begin :]
-        copy = target[begin:]
-        for x in range(end - begin):
-            copy[x] = inside[x]
-        target[end:] = source[width - 1]

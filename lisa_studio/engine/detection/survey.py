@@ -21,7 +21,7 @@ def survey(branch: Branch, pyramid: Pyramid, level: int, stage: int) -> Survey:
     """Scan one level as far as `stage`, which is 1 or more."""
     windows = branch.survey(pyramid, level, stage, speed=0)
     read = windows.states["stages_read"]
-    alive = windows.confidences >= branch.cascade.thresholds[read - 1]
+    alive = branch.cascade.passed(windows.states)
     (columns, column_of), (rows, row_of) = (np.unique(axis, return_inverse=True) for axis in windows.starts.T[:2])
     passed = np.zeros((len(rows), len(columns)), np.int32)
     passed[row_of, column_of] = read - 1 + alive

@@ -9,16 +9,18 @@ import numpy as np
 from lisa_studio.boxes import Box, Boxes
 from lisa_studio.engine.detection.cascade import Cascade
 from lisa_studio.engine.detection.cascade_kernel import (
+    EVERY_STAGE,
     MAX_VALUE,
     ONE,
     SUBPIXEL_BITS,
+    WINDOW,
+    Starts,
+    advance,
     alignments_of,
     angles_of,
-    new_batch,
-    record,
 )
-from lisa_studio.engine.detection.channels import PLANE_SIDES, TURNED_PLANES, compute_planes, new_buffer
-from lisa_studio.engine.detection.pyramid import Pyramid, cut
+from lisa_studio.engine.detection.channels import PLANE_SIDES, TURNED_PLANES, Tile, compute_planes
+from lisa_studio.engine.detection.pyramid import Pyramid
 from lisa_studio.engine.result import Window
 
 
@@ -145,11 +147,11 @@ def trace(cascade: Cascade, pyramid: Pyramid, start: Window, branch: int = 0) ->
     across, down = cascade.window.reach
     fixed_x, fixed_y = round(x * zoom * ONE), round(y * zoom * ONE)
     left, top = math.floor(fixed_x / ONE) - across, math.floor(fixed_y / ONE) - down
-    pixels = np.empty((cascade.component_count, 2 * down + 1, 2 * across + 1), np.uint8)
-    planes = compute_planes(
-        cut(pyramid.level(zoom, cascade.uses_colour), left, top, pixels), new_buffer(pixels[0].size)
-    )
-    batch = new_batch(np.array([[fixed_x - left * ONE, fixed_y - top * ONE]], np.int32))
-    states, alive = record(planes, cascade.tables, batch)
+    tile = Tile(left, top, 2 * across + 1, 2 * down + 1, cascade.uses_colour)
+    planes = compute_planes(pyramid.level(zoom, tile.colour), tile)
+    starts = Starts(fixed_x - left * ONE, fixed_y - top * ONE, 0, 0, 1, 1)
+    states = np.empty(len(cascade) + 1, WINDOW)
+    count, _ = advance(planes, cascade.tables, starts, EVERY_STAGE, np.empty((0, 2), np.int32), states)
     start = fixed_x / ONE / zoom, fixed_y / ONE / zoom, size
-    return Trace(cascade, branch, start, bool(alive), states, planes, (left, top))
+    accepted = bool(cascade.passed(states[count - 1]))
+    return Trace(cascade, branch, start, accepted, states[:count], planes[..., : tile.width], (left, top))

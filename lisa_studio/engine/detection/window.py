@@ -57,7 +57,7 @@ class WindowShape:
         return across, down
 
     @cached_property
-    def _limits(self) -> np.ndarray:
+    def limits(self) -> np.ndarray:
         """(2, axes): the least and the most of each."""
         limits = np.full((2, len(AXES)), np.inf) * [[-1], [1]]
         limits[:, SHIFT] = [[-self.max_shift], [self.max_shift]]
@@ -81,7 +81,7 @@ class WindowShape:
         sides = starts[:, 2:] * (self.width / self.height, 1)
         if alignments is None:
             return Boxes.around(starts[:, :2], sides, angles)
-        moves = np.minimum(np.maximum(alignments, self._limits[0]), self._limits[1])
+        moves = np.minimum(np.maximum(alignments, self.limits[0]), self.limits[1])
         shifts = moves[:, SHIFT]
         scales = 1 + moves[:, SIDES]
         if not self.turns:

@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from lisa_studio.engine.detection.pyramid import NEUTRAL_CHROMA, Components
+from lisa_studio.engine.detection.channels import NEUTRAL_CHROMA
+from lisa_studio.engine.detection.pyramid import Components
 from lisa_studio.engine.kernels import kernel
 from lisa_studio.engine.recognition.extraction import CENTRED, Extractor, Framing, reframe
 

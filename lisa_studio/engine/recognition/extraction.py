@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from lisa_studio.boxes import Box, Boxes, rotate
-from lisa_studio.engine.detection.channels import BORDER, GREY_PLANES, PLANE_SIDES, compute_planes, new_buffer
+from lisa_studio.engine.detection.channels import BORDER, GREY_PLANES, PLANE_SIDES, compute_planes
 from lisa_studio.engine.detection.pyramid import Components, Pyramid, halve, octave_above, warp
 
 Outline = Sequence[Sequence[Sequence[float]]]
@@ -116,7 +116,7 @@ class Extractor:
         across, down = (int(abs(offsets).max()) + BORDER for offsets in (right, below))
         components = 3 if plane.max() >= GREY_PLANES else 1
         tile = _straighten(octave, box, self.window, (components, 2 * down, 2 * across))
-        planes = compute_planes(tile, new_buffer(tile[0].size))
+        planes = compute_planes(tile)
         half = PLANE_SIDES[plane] // 2
         first, second = self.logarithms[planes[plane, down + below - half, across + right - half]]
         return first - second

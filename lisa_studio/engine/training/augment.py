@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lisa_studio.engine.detection.pyramid import NEUTRAL_CHROMA
+from lisa_studio.engine.detection.channels import NEUTRAL_CHROMA
 from lisa_studio.engine.kernels import kernel_using, subkernel
 from lisa_studio.engine.training import lighting
 from lisa_studio.engine.training.lighting import LIGHT, lit, to_byte

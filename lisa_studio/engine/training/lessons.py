@@ -7,8 +7,8 @@ from scipy.special import expit
 
 from lisa_studio.boxes import Boxes, angle_between, rotate
 from lisa_studio.engine.detection.axes import AXES, SHIFT, SIDES, TURN, encode_turns
+from lisa_studio.engine.detection.channels import NEUTRAL_CHROMA
 from lisa_studio.engine.detection.grouping import thickened
-from lisa_studio.engine.detection.pyramid import NEUTRAL_CHROMA
 from lisa_studio.engine.evaluation.matching import MATCH_IOU
 from lisa_studio.engine.kernels import kernel
 from lisa_studio.engine.training.anchors import NO_OBJECT, THINNEST, Anchors

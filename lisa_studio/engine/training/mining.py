@@ -6,8 +6,8 @@ import numpy as np
 
 from lisa_studio.boxes import Boxes
 from lisa_studio.engine.detection.cascade import Cascade
-from lisa_studio.engine.detection.cascade_kernel import ONE, alignments_of, angles_of, grid_starts
-from lisa_studio.engine.detection.scan import sweep
+from lisa_studio.engine.detection.cascade_kernel import alignments_of, angles_of
+from lisa_studio.engine.detection.sweep import Sweep, borrowed_planes, sweep
 from lisa_studio.engine.detection.window import WindowShape
 from lisa_studio.engine.evaluation.matching import MATCH_IOU
 from lisa_studio.engine.kernels import map_on_threads
@@ -32,20 +32,14 @@ class Negatives(NamedTuple):
         return self.take(np.argsort(-self.confidences, kind="stable")[:count])
 
 
-class Sweep(NamedTuple):
-    """Some of the windows of a view that passed."""
-
-    middles: np.ndarray  # (n, 2) where they started, in whole pixels of the view
-    states: np.ndarray
-    windows: int  # all that started
-
-    def boxes(self, window: WindowShape, aligned: bool) -> Boxes:
-        starts = np.column_stack([self.middles, np.full(len(self.middles), window.height)])
-        return (
-            window.boxes(starts, alignments_of(self.states), angles_of(self.states))
-            if aligned
-            else window.boxes(starts)
-        )
+def boxes_of(passed: Sweep, window: WindowShape, aligned: bool) -> Boxes:
+    """In pixels of their view."""
+    starts = np.column_stack([passed.centres, np.full(len(passed.centres), window.height)])
+    return (
+        window.boxes(starts, alignments_of(passed.states), angles_of(passed.states))
+        if aligned
+        else window.boxes(starts)
+    )
 
 
 def no_negatives(window: WindowShape, colour: bool) -> Negatives:
@@ -83,12 +77,10 @@ def sweep_view(view: View, branch: BranchPlan, cascade: Cascade, keep: float, rn
     _, height, width = view.pixels.shape
     # Neighbours on a dense grid are nearly the same sample, so mining never looks closer than the sparse one.
     steps = [max(branch.grid.pixel_step(side), round(side / 5)) for side in cascade.window.span]
-    starts = grid_starts(
-        across, steps[0], (width - 2 * across) // steps[0] + 1, down, steps[1], (height - 2 * down) // steps[1] + 1
-    )
-    batch, count = sweep(cascade, view.pixels, starts)
-    passed = batch.alive[:count][rng.random(count) < keep]
-    return Sweep(starts[passed] // ONE, batch.windows[passed], len(starts))
+    columns, rows = range(across, width - across + 1, steps[0]), range(down, height - down + 1, steps[1])
+    with borrowed_planes(view.pixels) as planes:
+        passed = sweep(cascade, planes, columns, rows)
+    return passed.take(rng.random(len(passed.centres)) < keep)
 
 
 def _mine_view(views: Views, cascade: Cascade, keep: float, seed: list[int]) -> tuple[Negatives | None, int]:
@@ -96,18 +88,18 @@ def _mine_view(views: Views, cascade: Cascade, keep: float, seed: list[int]) -> 
     view = views.draw(rng)
     window = cascade.window
     passed = sweep_view(view, views.branch, cascade, keep, rng)
-    if not len(passed.middles):
+    if not len(passed.centres):
         return None, passed.windows
-    starts = view.in_image(passed.boxes(window, aligned=False))
+    starts = view.in_image(boxes_of(passed, window, aligned=False))
     clear = is_background(views.training_set.plan, views.branch, view.part.image, starts)
     if not clear.any():
         return None, passed.windows
-    passed = Sweep(passed.middles[clear], passed.states[clear], passed.windows)
+    passed = passed.take(clear)
     across, down = window.reach
     patches = np.stack(
-        [view.pixels[:, y - down : y + down, x - across : x + across] for x, y in passed.middles.tolist()]
+        [view.pixels[:, y - down : y + down, x - across : x + across] for x, y in passed.centres.tolist()]
     )
-    boxes = view.in_image(passed.boxes(window, aligned=True)).array
+    boxes = view.in_image(boxes_of(passed, window, aligned=True)).array
     return Negatives(patches, passed.states["confidence"], np.full(len(boxes), view.part.image), boxes), passed.windows
 
 

@@ -5,15 +5,18 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from lisa_studio.engine.detection import channels
+from lisa_studio.engine import memory
+from lisa_studio.engine.detection import cascade_kernel, channels
 from lisa_studio.engine.detection.cascade import Cascade
-from lisa_studio.engine.detection.cascade_kernel import MAX_VALUE, ONE, WINDOW, advance, new_batch, read_boxes
+from lisa_studio.engine.detection.cascade_kernel import MAX_VALUE, ONE, SUBPIXEL_BITS, WINDOW
+from lisa_studio.engine.detection.sweep import borrowed_planes, sweep
 from lisa_studio.engine.detection.window import WindowShape
-from lisa_studio.engine.kernels import map_on_threads
+from lisa_studio.engine.kernels import kernel_using, map_on_threads
+from lisa_studio.engine.memory import at, put, scratch
 from lisa_studio.engine.training.positives import Poses
 
 SPOT_STEP = 2  # pixels between the places where a box may be centred
-PATCHES_AT_ONCE = 6  # whose planes fit in the cache
+PATCHES_AT_ONCE = 12  # whose planes fit in the cache
 PATCHES_PER_TASK = 192
 
 
@@ -67,33 +70,57 @@ def read_samples(
     """Take positive and negative `patches` through `cascade`, and read the pool where they end up."""
     total = len(patches[0]) + len(patches[1])
     readings = np.empty((len(pool.boxes), total), np.uint8)
-    states = np.empty(total, WINDOW)
-    alive = np.zeros(total, bool)
     _, components, height, width = patches[0].shape
-    starts = np.array([(width // 2, height // 2 + n * height) for n in range(PATCHES_AT_ONCE)], np.int32) * ONE
-    tables = cascade.tables
 
-    def read(task: tuple[np.ndarray, int]) -> None:
+    def read(task: tuple[np.ndarray, int]) -> bytes:
         some, first = task
-        buffer = channels.new_buffer(PATCHES_AT_ONCE * height * width)
         by_sample = np.empty((len(some), pool.shape[0], len(pool.spots)), np.uint8)
+        states = []
         for begin in range(0, len(some), PATCHES_AT_ONCE):
-            stacked = some[begin : begin + PATCHES_AT_ONCE]
-            column = np.ascontiguousarray(stacked.swapaxes(0, 1)).reshape(components, -1, width)
-            planes = channels.compute_planes(column, buffer)
-            batch = new_batch(starts[: len(stacked)])
-            count, _ = advance(planes, tables, batch, len(stacked), 0, len(cascade))
-            corners = channels.corner_offsets(*planes.shape[1:])
-            read_boxes(planes, tables.logarithms, pool.spots, corners, batch.windows, by_sample[begin:])
-            states[first + begin : first + begin + len(stacked)] = batch.windows
-            alive[first + begin + batch.alive[:count]] = True
+            strip = some[begin : begin + PATCHES_AT_ONCE].transpose(1, 2, 0, 3).reshape(components, height, -1)
+            with borrowed_planes(np.ascontiguousarray(strip)) as planes:
+                columns, rows = range(width // 2, strip.shape[2], width), range(height // 2, height, height)
+                windows = sweep(cascade, planes, columns, rows, keep_rejected=True).states
+                corners = channels.corner_offsets(*planes.shape[1:])
+                _read_boxes(planes, cascade.logarithms, pool.spots, corners, windows, by_sample[begin:])
+            states.append(windows.tobytes())
         readings[:, first : first + len(some)] = cv2.transpose(by_sample.reshape(len(some), -1))
+        return b"".join(states)
 
     tasks = [
         (part[begin : begin + PATCHES_PER_TASK], offset + begin)
         for part, offset in zip(patches, (0, len(patches[0])), strict=True)
         for begin in range(0, len(part), PATCHES_PER_TASK)
     ]
-    map_on_threads(read, tasks, threads)
+    states = np.frombuffer(b"".join(map_on_threads(read, tasks, threads)), WINDOW)
     residuals = poses.residuals(cascade.window, states[: len(patches[0])])
-    return Samples(patches, poses, readings, residuals, states["confidence"].copy(), alive)
+    return Samples(patches, poses, readings, residuals, states["confidence"].copy(), cascade.passed(states))
+
+
+@kernel_using(cascade_kernel, memory)
+def _read_boxes(
+    planes: np.ndarray,
+    logarithms: np.ndarray,
+    spots: np.ndarray,
+    corners: np.ndarray,
+    windows: np.ndarray,
+    readings: np.ndarray,
+) -> None:
+    """Fill `readings` (windows, planes, spots) with what each plane's box reads at (n, 2) offsets from each window.
+
+    `corners` is from `corner_offsets`. A feature's value is its first box's reading minus its second's.
+    """
+    pixels = scratch(len(spots), np.int32)
+    target = 0
+    for index in range(len(windows)):
+        window = at(windows, index)
+        for spot in range(len(spots)):
+            right, down = at(spots, 2 * spot), at(spots, 2 * spot + 1)
+            x = (window.x + ONE // 2 + window.across * right - window.skew * down) >> SUBPIXEL_BITS
+            y = (window.y + ONE // 2 + window.skew * right + window.along * down) >> SUBPIXEL_BITS
+            put(pixels, spot, y * planes.shape[2] + x)
+        for plane in range(readings.shape[1]):
+            corner = at(corners, window.eighths * corners.shape[1] + plane)
+            for spot in range(len(spots)):
+                put(readings, target + spot, at(logarithms, at(planes, corner + at(pixels, spot))))
+            target += len(spots)

@@ -16,7 +16,7 @@ from lisa_studio.engine.training.images import TrainingClass, TrainingImage
 from lisa_studio.engine.training.plan import BranchPlan, Plan, make_plan
 from lisa_studio.engine.training.settings import Settings
 from lisa_studio.engine.training.symmetry import COMPARED_SIDE, looks_alike_any_way_up
-from lisa_studio.engine.verifier.crops import Conventions, frames_of, octaves_for, sample
+from lisa_studio.engine.verifier.crops import Conventions, Sources, octaves_for, sample_crops
 from lisa_studio.errors import UserError
 from lisa_studio.progress import Progress, silent
 
@@ -104,13 +104,9 @@ class TrainingSet:
 
 def cut_crops(parts: Sequence[Part], frames: Boxes, side: int, components: int, octaves: np.ndarray) -> np.ndarray:
     """(n, components, side, side) float32: what lies in each frame. One of negative width gives the mirror image."""
-    sources = [part.octave(wanted) for part, wanted in zip(parts, octaves.tolist(), strict=True)]
-    centres = frames.centres - np.array([part.corner for part in parts]).reshape(-1, 2)
-    places = frames_of(centres, frames.sides, frames.angles, np.array([size for _, size in sources]))
-    crops = np.empty((len(parts), components, side, side), np.float32)
-    for (source, _), place, crop in zip(sources, places, crops, strict=True):
-        sample(source, place, crop)
-    return crops
+    chosen = [part.octave(wanted) for part, wanted in zip(parts, octaves.tolist(), strict=True)]
+    sources = Sources.of((picture, part.corner, size) for part, (picture, size) in zip(parts, chosen, strict=True))
+    return sample_crops(sources.table, frames, frames.sides, components, side)
 
 
 def gather(

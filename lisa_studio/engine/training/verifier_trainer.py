@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from lisa_studio.engine.training.lessons import GRAIN, Lessons, draw_lessons
 from lisa_studio.engine.training.settings import Settings
 from lisa_studio.engine.training.training_set import TrainingSet
 from lisa_studio.engine.verifier.crops import standardise
-from lisa_studio.engine.verifier.network import Activations, transposed
+from lisa_studio.engine.verifier.network import Activations, Gradients, Transposes
 from lisa_studio.engine.verifier.optimiser import Optimiser, new_network
 from lisa_studio.engine.verifier.verifier import LOGITS, Verifier
 
@@ -89,16 +88,18 @@ class VerifierTrainer:
         network = self.verifier.network
         rng = self._rng
         optimiser = Optimiser(network, self._pace, self._threads)
-        per_shard = [Activations(network, SHARD_SIZE) for _ in range(SHARDS)]
+        transposes = Transposes(network)
+        per_shard = [Gradients(Activations(network, SHARD_SIZE), transposes) for _ in range(SHARDS)]
         grain = rng.standard_normal(GRAIN, np.float32)
         losses = self._first_losses()
         batch = SHARDS * SHARD_SIZE
 
-        def learn(transposes: list[np.ndarray], task: tuple[Activations, Lessons]) -> _ShardResult:
-            activations, shard = task
+        def learn(task: tuple[Gradients, Lessons]) -> _ShardResult:
+            gradients, shard = task
+            activations = gradients.activations
             standardise(shard.crops(self.verifier, grain), shard.aspects, self.verifier.conventions, activations.inputs)
-            errors, class_losses, box_losses = shard.errors(activations.forward(network, SHARD_SIZE))
-            return _ShardResult(activations.backward(network, transposes, errors / batch), class_losses, box_losses)
+            errors, class_losses, box_losses = shard.errors(activations.forward(SHARD_SIZE))
+            return _ShardResult(gradients.backward(errors / batch), class_losses, box_losses)
 
         while self._step < self.steps:
             chosen = self._choose(losses, batch * min(STEPS_PER_DRAW, self.steps - self._step))
@@ -112,8 +113,9 @@ class VerifierTrainer:
                 starts = range(first, first + batch, SHARD_SIZE)
                 shards = [lessons.take(slice(start, start + SHARD_SIZE)) for start in starts]
                 tasks = zip(per_shard, shards, strict=True)
-                done = map_on_threads(partial(learn, transposed(network)), tasks, self._threads)
+                done = map_on_threads(learn, tasks, self._threads)
                 optimiser.step([each.gradients for each in done], 1 - self._left)
+                transposes.update()
                 results += [(each.class_losses, each.box_losses) for each in done]
                 self._left -= self._left / (self.steps - self._step)
                 self._step += 1

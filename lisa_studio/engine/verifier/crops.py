@@ -1,13 +1,23 @@
 """What the verifier sees of a box: a square crop in the box's own frame, whatever its shape."""
 
 import math
+from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from lisa_studio.boxes import Boxes
-from lisa_studio.engine.detection.pyramid import NEUTRAL_CHROMA
-from lisa_studio.engine.kernels import kernel, subkernel
+from lisa_studio.engine import memory, simd
+from lisa_studio.engine.detection.channels import NEUTRAL_CHROMA
+from lisa_studio.engine.detection.pyramid import Components
+from lisa_studio.engine.kernels import kernel_using
+from lisa_studio.engine.memory import address_of, array_at, at
+from lisa_studio.engine.simd import LANES, as_floats, as_integers, greater, lesser, load, load_pairs, store, zeros
+
+SMALLEST_SIDE = 8  # of a crop, in pixels
+SOURCE = np.dtype([(name, "i8") for name in ("address", "components", "height", "width", "left", "top", "pixel_size")])
+_HALF = np.float32(0.5)
 
 
 class Conventions(NamedTuple):
@@ -32,100 +42,103 @@ def octaves_for(sides: np.ndarray, side: int, conventions: Conventions) -> np.nd
     return np.ceil(np.log2(steps / conventions.longest_step)).clip(0).astype(np.int64)
 
 
-def frames_of(centres: np.ndarray, sides: np.ndarray, angles: np.ndarray, pixel_sizes: np.ndarray) -> np.ndarray:
-    """(n, 6) float32 for `sample`, in an octave with those pixel sizes. A negative width gives the mirror image."""
-    cos, sin = np.cos(np.radians(angles)), np.sin(np.radians(angles))
-    frames = np.empty((len(centres), 6), np.float32)
-    frames[:, :2] = centres
-    frames[:, 2], frames[:, 3] = cos * sides[:, 0], sin * sides[:, 0]
-    frames[:, 4], frames[:, 5] = -sin * sides[:, 1], cos * sides[:, 1]
-    frames /= pixel_sizes[:, None]
-    return frames
+class Sources(NamedTuple):
+    """Pictures that crops are sampled from, as one table, so that one call of a kernel samples from any of them."""
+
+    table: np.ndarray  # SOURCE records
+    pictures: list[Components]  # keeps their addresses good
+
+    @classmethod
+    def of(cls, placed: Iterable[tuple[Components, tuple[int, int], int]]) -> "Sources":
+        """Each picture comes with its corner in its image, and the size of its pixels there."""
+        rows = []
+        pictures = []
+        for picture, corner, pixel_size in placed:
+            if 1 in picture.shape[1:]:  # a sample blends two pixels each way
+                picture = np.pad(picture, [(0, 0), (0, 1), (0, 1)], mode="edge")
+            pictures.append(np.ascontiguousarray(picture))
+            rows.append((address_of(pictures[-1]), *picture.shape, *corner, pixel_size))
+        return cls(np.array(rows, SOURCE), pictures)
 
 
-@kernel
-def sample(source: np.ndarray, frame: np.ndarray, crop: np.ndarray) -> None:
-    """Fill `crop` (1 or 3, side, side) float32 from `source` (1 or 3, height, width), whose border repeats.
+def sample_crops(sources: np.ndarray, boxes: Boxes, sides: np.ndarray, components: int, side: int) -> np.ndarray:
+    """(n, components, side, side) float32, each from its own row of a `Sources.table`, whose border repeats.
 
-    `frame` is the crop's centre, its top edge as a vector, and its left edge as a vector.
+    A crop has its box's centre and angle, and those (n, 2) `sides`. A negative width gives the mirror image.
     """
-    count, height, width = source.shape
-    side = crop.shape[1]
+    crops = np.empty((len(boxes), components, side, side), np.float32)
+    _sample(sources, np.ascontiguousarray(boxes.array), np.ascontiguousarray(sides), _lattice(side), crops)
+    return crops
+
+
+@cache
+def _lattice(side: int) -> np.ndarray:
+    """(2, side, side): how far right of a crop's centre each pixel's is, and how far down, as shares of its side."""
+    shares = (np.arange(side, dtype=np.float32) + _HALF) * np.float32(1 / side) - _HALF
+    return np.array(np.meshgrid(shares, shares))
+
+
+@kernel_using(memory, simd)
+def _sample(sources: np.ndarray, boxes: np.ndarray, sides: np.ndarray, lattice: np.ndarray, crops: np.ndarray) -> None:
+    count, components, side, _ = crops.shape
     pixels = side * side
-    flat = source.reshape(source.size)
-    targets = crop.reshape(crop.size)
-    corners = np.empty(pixels, np.uint32)
-    shares = np.empty((2, pixels), np.float32)
-    half = np.float32(0.5)
-    zero = np.float32(0)
-    per_pixel = np.float32(1 / side)
-    last_x, last_y = np.float32(width - 1), np.float32(height - 1)
-    last_left = np.int32(max(0, width - 2))
-    last_top = np.int32(max(0, height - 2))
-    stride = np.int32(width)
-    across_x, across_y = frame[2], frame[3]
-    for row in range(side):
-        v = (np.float32(row) + half) * per_pixel - half
-        row_x, row_y = frame[0] + v * frame[4] - half, frame[1] + v * frame[5] - half
-        for column in range(side):
-            u = (np.float32(np.int32(column)) + half) * per_pixel - half
-            x, y = min(last_x, max(zero, row_x + u * across_x)), min(last_y, max(zero, row_y + u * across_y))
-            left = min(last_left, np.int32(x))
-            top = min(last_top, np.int32(y))
-            at = np.uint64(row * side + column)
-            corners[at] = top * stride + left
-            shares[0, at], shares[1, at] = x - np.float32(left), y - np.float32(top)
-    right, down = np.uint64(min(1, width - 1)), np.uint64(width * min(1, height - 1))
-    packed = np.empty(pixels, np.uint32)  # the four pixels around each sample
-    for component in range(min(count, len(crop))):
-        plane = flat[component * height * width :]
-        target = targets[component * pixels :]
-        for pixel in range(pixels):  # apart from the blending, so that the blending vectorises
-            corner = np.uint64(corners[pixel])
-            a = plane[corner]
-            b = plane[corner + right]
-            c = plane[corner + down]
-            d = plane[corner + down + right]
-            packed[pixel] = a | b << 8 | c << 16 | d << 24
-        for pixel in range(pixels):
-            four = packed[pixel]
-            above, below = _byte(four, 0), _byte(four, 2)
-            above += shares[0, pixel] * (_byte(four, 1) - above)
-            below += shares[0, pixel] * (_byte(four, 3) - below)
-            target[pixel] = above + shares[1, pixel] * (below - above)
-    for pixel in range(count * pixels, len(targets)):
-        targets[pixel] = NEUTRAL_CHROMA
+    for index in range(count):
+        source = at(sources, index)
+        picture = array_at(source.address, np.uint8)
+        width, height, size = source.width, source.height, source.pixel_size
+        centre_x = np.float32((at(boxes, 5 * index) + at(boxes, 5 * index + 2) / 2 - source.left) / size)
+        centre_y = np.float32((at(boxes, 5 * index + 1) + at(boxes, 5 * index + 3) / 2 - source.top) / size)
+        angle = at(boxes, 5 * index + 4) * (math.pi / 180)
+        cos, sin = math.cos(angle) / size, math.sin(angle) / size
+        across, down = at(sides, 2 * index), at(sides, 2 * index + 1)
+        for begin in range(0, pixels, LANES):
+            pixel = min(begin, pixels - LANES)
+            u, v = load(lattice, pixel, LANES), load(lattice, pixels + pixel, LANES)
+            x = lesser(greater(v * (-sin * down) + centre_x - _HALF + u * (cos * across), 0), width - 1)
+            y = lesser(greater(v * (cos * down) + centre_y - _HALF + u * (sin * across), 0), height - 1)
+            left, top = lesser(as_integers(x), width - 2), lesser(as_integers(y), height - 2)
+            right, below = x - as_floats(left), y - as_floats(top)
+            for component in range(components):
+                levels = zeros(LANES) + NEUTRAL_CHROMA
+                if component < source.components:
+                    corners = (top + component * height) * width + left
+                    upper, lower = load_pairs(picture, corners), load_pairs(picture, corners + width)
+                    levels, under = as_floats(upper & 255), as_floats(lower & 255)
+                    levels = levels + right * (as_floats(upper >> 8) - levels)
+                    under = under + right * (as_floats(lower >> 8) - under)
+                    levels = levels + below * (under - levels)
+                store(crops, (index * components + component) * pixels + pixel, levels)
 
 
-@subkernel
-def _byte(four: np.uint32, place: int) -> np.float32:
-    return np.float32(np.int32((four >> np.uint32(8 * place)) & np.uint32(255)))
-
-
-@kernel
+@kernel_using(memory, simd)
 def standardise(crops: np.ndarray, aspects: np.ndarray, conventions: Conventions, inputs: np.ndarray) -> None:
-    """Fill the inside of padded `inputs` (n, side, side, components + 1) from `crops` (n, components, side, side).
+    """Fill the inside of padded `inputs` (n, components + 1, side, side) from `crops` (n, components, side, side).
 
     Brightness loses its mean and most of its contrast. The last input is each crop's logarithm of width over height.
     """
     count, components, side, _ = crops.shape
-    per_chroma = np.float32(1 / conventions.chroma_unit)
-    padding = (inputs.shape[1] - side) // 2
+    padded = inputs.shape[2]
     for index in range(count):
         total = squares = 0.0
         for row in range(0, side, 2):
             for column in range(0, side, 2):
-                level = crops[index, 0, row, column]
+                level = at(crops, (index * components * side + row) * side + column)
                 total += level
                 squares += level * level
-        samples = ((side + 1) // 2) ** 2
+        samples = ((side + 1) // 2) * ((side + 1) // 2)
         mean = np.float32(total / samples)
-        gain = np.float32(1 / (math.sqrt(max(0.0, squares / samples - mean * mean)) + conventions.least_contrast))
-        for row in range(side):
-            target = inputs[index, row + padding, padding:]
-            for column in range(side):
-                target[column, 0] = (crops[index, 0, row, column] - mean) * gain
-                target[column, components] = aspects[index]
-            for chroma in range(1, components):
-                for column in range(side):
-                    target[column, chroma] = (crops[index, chroma, row, column] - NEUTRAL_CHROMA) * per_chroma
+        contrast = math.sqrt(max(0.0, squares / samples - mean * mean)) + conventions.least_contrast
+        for component in range(components + 1):
+            middle, unit = (NEUTRAL_CHROMA, conventions.chroma_unit) if component else (mean, contrast)
+            for row in range(side):
+                target = ((index * (components + 1) + component) * padded + row) * padded
+                target += (padded - side) // 2 * (padded + 1)
+                for begin in range(0, side, SMALLEST_SIDE):
+                    column = min(begin, side - SMALLEST_SIDE)
+                    levels = zeros(SMALLEST_SIDE) + at(aspects, index)
+                    if component < components:
+                        levels = load(
+                            crops, ((index * components + component) * side + row) * side + column, SMALLEST_SIDE
+                        )
+                        levels = (levels - middle) * (1 / unit)
+                    store(inputs, target + column, levels)

@@ -1,5 +1,4 @@
-"""A convolutional network, forwards and backwards. One kernel does nearly all the work: a matrix product whose rows and
-columns are lists of offsets, so that no patch is ever copied."""
+"""A convolutional network, forwards and backwards, as matrix products."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -7,13 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lisa_studio.engine import simd
-from lisa_studio.engine.kernels import kernel, kernel_using
-from lisa_studio.engine.simd import LANES, add_product, load, store_sum, zeros
-
-_DEPTH_AT_ONCE = 288  # terms of each sum, so that their factors stay in the first cache
-_NO_BIASES = np.empty(0, np.float32)
-_NO_FLOOR = np.float32(-np.inf)
+from lisa_studio.engine import memory, simd
+from lisa_studio.engine.kernels import kernel_using
+from lisa_studio.engine.memory import aligned_zeros, at, fill_bytes
+from lisa_studio.engine.simd import LANES, load, store, where_positive, zeros
+from lisa_studio.engine.verifier.products import Matrix, Product, Products
 
 
 class Layer(NamedTuple):
@@ -49,160 +46,133 @@ class _Offsets(NamedTuple):
 
 
 class Activations:
-    """Memory to take up to `capacity` crops through networks of one shape. For one thread at a time."""
+    """Memory to take up to `capacity` crops through a network, whose weights may change in place. For one thread."""
 
     def __init__(self, network: Network, capacity: int) -> None:
         layers = network.layers
         paddings = [*(layer.padding for layer in layers), 0]
-        depths = [layers[0].weights.shape[2], *(len(layer.biases) for layer in layers)]
+        sides = [side + 2 * padding for side, padding in zip(network.sides, paddings, strict=True)]
+        self.network = network
         self.capacity = capacity
-        self._maps = [
-            np.zeros((capacity, side + 2 * padding, side + 2 * padding, depth), np.float32)
-            for side, padding, depth in zip(network.sides, paddings, depths, strict=True)
+        # (capacity, depth, side, side), with the first layer's padding on each border, which must stay zero.
+        self.inputs = aligned_zeros((capacity, layers[0].weights.shape[2], sides[0], sides[0]), np.float32)
+        self.maps = [self.inputs.transpose(0, 2, 3, 1)] + [
+            aligned_zeros((capacity, side, side, len(layer.biases)), np.float32)
+            for side, layer in zip(sides[1:], layers, strict=True)
         ]
-        self._offsets = [
-            _offsets(layer, source.shape, target.shape, side)
-            for layer, (source, target), side in zip(layers, pairwise(self._maps), network.sides[1:], strict=True)
+        self.offsets = [
+            _offsets(layer, *maps, side)
+            for layer, maps, side in zip(layers, pairwise(self.maps), network.sides[1:], strict=True)
         ]
-        self._errors: list[np.ndarray] = []
+        self._products = Products(
+            Product(
+                Matrix(source, own.patches, own.taps),
+                Matrix(layer.weights, own.weights),
+                Matrix(target, own.pixels),
+                len(layer.biases),
+                layer.biases,
+                rectified=target is not self.maps[-1],
+            )
+            for layer, own, (source, target) in zip(layers, self.offsets, pairwise(self.maps), strict=True)
+        )
 
-    @property
-    def inputs(self) -> np.ndarray:
-        """(capacity, side, side, depth), with the first layer's padding on each border, which must stay zero."""
-        return self._maps[0]
-
-    def forward(self, network: Network, count: int) -> np.ndarray:
+    def forward(self, count: int) -> np.ndarray:
         """(count, outputs) for the first `count` inputs. The next call overwrites them."""
-        for number, (layer, at) in enumerate(zip(network.layers, self._offsets, strict=True)):
-            rows = len(at.pixels) // self.capacity * count
-            floor = _NO_FLOOR if number == len(network.layers) - 1 else np.float32(0)
-            source = self._maps[number].ravel()
-            target = self._maps[number + 1].ravel()
-            weights = layer.weights.ravel()
-            width = len(layer.biases)
-            _multiply(
-                source, at.patches[:rows], at.taps, weights, at.weights, target, at.pixels, width, layer.biases, floor
-            )
-        return self._maps[-1][:count, 0, 0]
+        self._products.run(count, self.capacity)
+        return self.maps[-1][:count, 0, 0]
 
-    def backward(self, network: Network, transposes: list[np.ndarray], errors: np.ndarray) -> list[np.ndarray]:
+
+class Transposes:
+    """For each layer, its weights as (rows of its kernel, outputs, columns and inputs), which errors go back through."""
+
+    def __init__(self, network: Network) -> None:
+        by_row = (layer.weights.reshape(len(layer.weights), -1, len(layer.biases)) for layer in network.layers)
+        self._views = [weights.swapaxes(1, 2) for weights in by_row]
+        self.arrays = [aligned_zeros(view.shape, np.float32) for view in self._views]
+        self.update()
+
+    def update(self) -> None:
+        """After the weights have changed."""
+        for array, view in zip(self.arrays, self._views, strict=True):
+            array[...] = view
+
+
+class Gradients:
+    """Memory to take errors back through the layers of some `Activations`."""
+
+    def __init__(self, activations: Activations, transposes: Transposes) -> None:
+        layers = activations.network.layers
+        self.arrays = [aligned_zeros(array.shape, np.float32) for layer in layers for array in layer[:2]]
+        self.activations = activations
+        self._errors = [
+            aligned_zeros(each.shape, np.float32) for each in activations.maps[1:]
+        ]  # in each layer's output
+        self._products = []
+        for number, (layer, own) in enumerate(zip(layers, activations.offsets, strict=True)):
+            above, width = self._errors[number], len(layer.biases)
+            inputs = Matrix(activations.maps[number], own.taps, own.patches)
+            products = [Product(inputs, Matrix(above, own.pixels), Matrix(self.arrays[2 * number], own.weights), width)]
+            outputs = np.arange(width, dtype=np.int32)
+            for row, transpose in enumerate(transposes.arrays[number] if number else ()):
+                below, run = self._errors[number - 1][0, row], transpose.shape[1]
+                errors = Matrix(above, own.pixels, outputs)
+                products.append(Product(errors, Matrix(transpose, outputs * run), Matrix(below, own.patches), run))
+            self._products.append(Products(products))
+
+    def backward(self, errors: np.ndarray) -> list[np.ndarray]:
         """After `forward` on `capacity` inputs, and from the loss's gradient in its outputs: that in each layer's
-        weights and then biases. `transposes` is from `transposed`."""
-        self._errors = self._errors or [np.empty_like(each) for each in self._maps]
+        weights and then biases. The next call overwrites them."""
+        maps, offsets = self.activations.maps, self.activations.offsets
         self._errors[-1][:, 0, 0] = errors
-        gradients: list[np.ndarray] = []
-        for number, layer in reversed(list(enumerate(network.layers))):
-            at = self._offsets[number]
-            width = len(layer.biases)
-            source = self._maps[number]
-            above = self._errors[number + 1].ravel()
-            weights = np.zeros_like(layer.weights)
-            biases = np.zeros_like(layer.biases)
-            _gate(above, self._maps[number + 1].ravel(), at.pixels, number < len(network.layers) - 1, biases)
-            _multiply(
-                source.ravel(),
-                at.taps,
-                at.patches,
-                above,
-                at.pixels,
-                weights.ravel(),
-                at.weights,
-                width,
-                _NO_BIASES,
-                _NO_FLOOR,
-            )
-            gradients[:0] = weights, biases
-            if number:
-                self._errors[number].fill(0)
-                outputs = np.arange(width, dtype=np.int32)
-                for row, transpose in enumerate(transposes[number]):
-                    below = self._errors[number].ravel()[row * source[0, 0].size :]
-                    run = transpose.shape[1]
-                    _multiply(
-                        above,
-                        at.pixels,
-                        outputs,
-                        transpose.ravel(),
-                        outputs * run,
-                        below,
-                        at.patches,
-                        run,
-                        _NO_BIASES,
-                        _NO_FLOOR,
-                    )
-        return gradients
+        for number, products in reversed(list(enumerate(self._products))):
+            weights, biases = self.arrays[2 * number : 2 * number + 2]
+            below = self._errors[number - 1] if number else self._errors[0][:0]
+            rectified = number < len(offsets) - 1
+            _prepare(self._errors[number], maps[number + 1], offsets[number].pixels, rectified, biases, weights, below)
+            products.run()
+        return self.arrays
 
 
-def transposed(network: Network) -> list[np.ndarray]:
-    """For each layer, (rows of its kernel, outputs, columns and inputs)."""
-    by_row = (layer.weights.reshape(len(layer.weights), -1, len(layer.biases)) for layer in network.layers)
-    return [np.ascontiguousarray(weights.swapaxes(1, 2)) for weights in by_row]
-
-
-def _offsets(layer: Layer, source: tuple[int, ...], target: tuple[int, ...], side: int) -> _Offsets:
-    inputs, outputs = (np.arange(np.prod(shape), dtype=np.int32).reshape(shape) for shape in (source, target))
+def _offsets(layer: Layer, source: np.ndarray, target: np.ndarray, side: int) -> _Offsets:
     starts = slice(0, side * layer.stride, layer.stride)
-    inner = slice((target[1] - side) // 2, (target[1] + side) // 2)
-    taps = inputs[0, : len(layer.weights), : len(layer.weights)].flatten()
+    inner = slice((target.shape[1] - side) // 2, (target.shape[1] + side) // 2)
+    taps = _places(source, np.s_[:1, : len(layer.weights), : len(layer.weights), :])
     weights = np.arange(len(taps), dtype=np.int32) * np.int32(len(layer.biases))
-    return _Offsets(inputs[:, starts, starts, 0].flatten(), taps, outputs[:, inner, inner, 0].flatten(), weights)
+    return _Offsets(
+        _places(source, np.s_[:, starts, starts, :1]), taps, _places(target, np.s_[:, inner, inner, :1]), weights
+    )
 
 
-@kernel_using(simd)
-def _multiply(
-    a: np.ndarray,
-    a_rows: np.ndarray,
-    a_columns: np.ndarray,
-    b: np.ndarray,
-    b_rows: np.ndarray,
-    c: np.ndarray,
-    c_rows: np.ndarray,
-    width: int,
+def _places(array: np.ndarray, part: tuple[slice, ...]) -> np.ndarray:
+    """How many numbers from an array's start each of a part of it lies."""
+    steps = (
+        np.arange(length)[own] * (stride // array.itemsize)
+        for length, own, stride in zip(array.shape, part, array.strides, strict=True)
+    )
+    return np.ravel(sum(np.ix_(*steps))).astype(np.int32)
+
+
+@kernel_using(memory, simd)
+def _prepare(
+    errors: np.ndarray,
+    outputs: np.ndarray,
+    pixels: np.ndarray,
+    rectified: bool,
     biases: np.ndarray,
-    floor: np.float32,
+    weights: np.ndarray,
+    below: np.ndarray,
 ) -> None:
-    """For every i, and j below `width`, sum a[a_rows[i] + a_columns[k]] * b[b_rows[k] + j] over k.
-
-    That sum plus biases[j], or without biases plus what was there, goes to c[c_rows[i] + j], raised to `floor`. Six
-    rows at a time fill the sixteen vector registers of AVX2.
-    """
-    last = len(a_rows) - 1
-    for begin in range(0, len(a_columns), _DEPTH_AT_ONCE):
-        end = min(begin + _DEPTH_AT_ONCE, len(a_columns))
-        least = floor if end == len(a_columns) else _NO_FLOOR
-        for i in range(0, last + 1, 6):
-            a0 = a[a_rows[i] :]
-            a1 = a[a_rows[min(i + 1, last)] :]
-            a2 = a[a_rows[min(i + 2, last)] :]
-            a3, a4, a5 = a[a_rows[min(i + 3, last)] :], a[a_rows[min(i + 4, last)] :], a[a_rows[min(i + 5, last)] :]
-            for j in range(0, width, LANES):
-                s0 = s1 = s2 = s3 = s4 = s5 = zeros()
-                for k in range(np.uint64(begin), np.uint64(end)):
-                    column = a_columns[k]
-                    factors = load(b, b_rows[k] + j)
-                    s0 = add_product(a0, column, factors, s0)
-                    s1 = add_product(a1, column, factors, s1)
-                    s2 = add_product(a2, column, factors, s2)
-                    s3 = add_product(a3, column, factors, s3)
-                    s4 = add_product(a4, column, factors, s4)
-                    s5 = add_product(a5, column, factors, s5)
-                for row in range(i, min(i + 6, last + 1)):
-                    at = c_rows[row] + j
-                    store_sum(c, at, s0, load(biases, j) if len(biases) and begin == 0 else load(c, at), least)
-                    s0 = s1
-                    s1 = s2
-                    s2 = s3
-                    s3 = s4
-                    s4 = s5
-
-
-@kernel
-def _gate(errors: np.ndarray, outputs: np.ndarray, pixels: np.ndarray, rectified: bool, biases: np.ndarray) -> None:
-    """Stop the errors of the outputs that a ReLU cut off, and sum the rest into the gradient of the biases."""
-    if rectified:
-        for index in range(len(errors)):
-            errors[index] = errors[index] if outputs[index] > 0 else np.float32(0)
-    for pixel in pixels:
-        own = errors[pixel:]
-        for output in range(len(biases)):
-            biases[output] += own[output]
+    """Stop the errors of the outputs that a ReLU cut off, and sum the rest into the gradient of the biases. Clear
+    what a layer's products add to: the gradient of its weights, and the errors below it."""
+    for output in range(0, len(biases), LANES):
+        total = zeros(LANES)
+        for pixel in range(len(pixels)):
+            place = at(pixels, pixel) + output
+            own = load(errors, place, LANES)
+            if rectified:
+                own = where_positive(load(outputs, place, LANES), own)
+                store(errors, place, own)
+            total = total + own
+        store(biases, output, total)
+    fill_bytes(weights, 0, weights.nbytes, 0)
+    fill_bytes(below, 0, below.nbytes, 0)

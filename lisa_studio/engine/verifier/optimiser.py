@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lisa_studio.engine.kernels import map_on_threads
+from lisa_studio.engine.memory import aligned_copy
 from lisa_studio.engine.simd import LANES
 from lisa_studio.engine.verifier.network import Layer, Network
 
@@ -40,7 +41,7 @@ def new_network(
 
 def _new_layer(shape: tuple[int, int, int, int], stride: int, padding: int, rng: np.random.Generator) -> Layer:
     weights = rng.standard_normal(shape, np.float32) * np.float32(math.sqrt(2 / math.prod(shape[:3])))
-    return Layer(weights, np.zeros(shape[3], np.float32), stride, padding)
+    return Layer(aligned_copy(weights), np.zeros(shape[3], np.float32), stride, padding)
 
 
 class Optimiser:
@@ -56,7 +57,7 @@ class Optimiser:
         self._threads = threads
 
     def step(self, shards: Sequence[Sequence[np.ndarray]], done: float) -> None:
-        """From `Activations.backward`'s gradients for each shard of a batch, and the share of training done."""
+        """From `Gradients.backward`'s gradients for each shard of a batch, and the share of training done."""
         self._steps += 1
         pace = self._pace * min((done + 1e-3) / WARM_UP, (1 - done) / (1 - WARM_UP))
 

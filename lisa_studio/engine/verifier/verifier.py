@@ -10,7 +10,7 @@ from lisa_studio.boxes import Boxes, rotate
 from lisa_studio.engine.detection.axes import AXES, SHIFT, SIDES, TURN, decode_turns
 from lisa_studio.engine.detection.grouping import Grouping
 from lisa_studio.engine.detection.pyramid import Pyramid
-from lisa_studio.engine.verifier.crops import Conventions, crop_sides, frames_of, octaves_for, sample, standardise
+from lisa_studio.engine.verifier.crops import Conventions, Sources, crop_sides, octaves_for, sample_crops, standardise
 from lisa_studio.engine.verifier.network import Activations, Network
 from lisa_studio.overlap import paired_ious
 
@@ -103,11 +103,9 @@ class Verifier:
         side = self.network.side
         sides = crop_sides(boxes, self.margin)
         octaves = octaves_for(sides, side, self.conventions)
-        frames = frames_of(boxes.centres, sides, boxes.angles, 2.0**octaves)
-        crops = np.empty((len(boxes), self.component_count, side, side), np.float32)
-        sources = [pyramid.octave(number, self.component_count > 1) for number in range(octaves.max() + 1)]
-        for octave, frame, crop in zip(octaves.tolist(), frames, crops, strict=True):
-            sample(sources[octave], frame, crop)
+        colour = self.component_count > 1
+        sources = Sources.of((pyramid.octave(number, colour), (0, 0), 2**number) for number in range(octaves.max() + 1))
+        crops = sample_crops(sources.table[octaves], boxes, sides, self.component_count, side)
         return crops, np.log(sides[:, 0] / sides[:, 1])
 
     def outputs(self, crops: np.ndarray, aspects: np.ndarray) -> np.ndarray:
@@ -117,7 +115,7 @@ class Verifier:
         except queue.Empty:
             activations = Activations(self.network, CROPS_AT_ONCE)
         standardise(crops, aspects, self.conventions, activations.inputs)
-        outputs = activations.forward(self.network, len(crops)).copy()
+        outputs = activations.forward(len(crops)).copy()
         self._spare_activations.put(activations)
         return outputs
 

@@ -10,7 +10,7 @@ from lisa_studio import Box, Detector, UserError
 from lisa_studio.detector import EVERY_BOX, Cost
 from lisa_studio.engine.detection import scan as scan_module
 from lisa_studio.engine.detection.cascade_kernel import alignments_of
-from lisa_studio.engine.detection.channels import BORDER, compute_planes, new_buffer
+from lisa_studio.engine.detection.channels import BORDER, compute_planes
 from lisa_studio.engine.detection.grid import Grid
 from lisa_studio.engine.detection.pyramid import Pyramid
 from lisa_studio.engine.detection.scan import Search, scan
@@ -25,7 +25,7 @@ seeds = st.integers(0, 2**32)
 @given(seeds, st.integers(14, 70))
 def test_planes_hold_the_boxes_of_the_plain_channels(seed, width):
     components = np.random.default_rng(seed).integers(0, 256, (3, 16, width), np.uint8)
-    planes, box = compute_planes(components, new_buffer(16 * width)), box_reader(components)
+    planes, box = compute_planes(components), box_reader(components)
     for plane, (channel, side) in zip(planes, PLANES, strict=True):
         rows, columns = (range(BORDER - side // 2, length - BORDER - side // 2 + 1) for length in (16, width))
         assert plane[np.ix_(rows, columns)].tolist() == [[box(channel, side, x, y) for x in columns] for y in rows]

@@ -8,8 +8,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from lisa_studio import Box, Detector
 from lisa_studio.boxes import Boxes
 from lisa_studio.detector import EVERY_BOX
-from lisa_studio.engine.verifier.crops import frames_of, sample
-from lisa_studio.engine.verifier.network import Activations, Network, transposed
+from lisa_studio.engine.verifier.crops import Sources, sample_crops
+from lisa_studio.engine.verifier.network import Activations, Gradients, Network, Transposes
 from lisa_studio.engine.verifier.optimiser import new_network
 from tests.random_models import random_picture, random_verified_model
 
@@ -32,7 +32,7 @@ def loaded(seed, side, count):
     for layer in network.layers:
         layer.biases[:] = rng.normal(0, 0.1, len(layer.biases))
     activations, inputs = Activations(network, count), rng.normal(0, 1, (count, side, side, 2)).astype(np.float32)
-    activations.inputs[:, 1:-1, 1:-1] = inputs
+    activations.inputs[..., 1:-1, 1:-1] = inputs.transpose(0, 3, 1, 2)
     return rng, network, activations, inputs
 
 
@@ -40,15 +40,15 @@ def loaded(seed, side, count):
 @given(seeds, st.integers(5, 20), st.integers(1, 8))
 def test_the_outputs_are_those_of_plain_convolutions(seed, side, count):
     _, network, activations, inputs = loaded(seed, side, 8)
-    assert activations.forward(network, count) == pytest.approx(plain_forward(network, inputs[:count]), abs=1e-5)
+    assert activations.forward(count) == pytest.approx(plain_forward(network, inputs[:count]), abs=1e-5)
 
 
 @settings(max_examples=5)
 @given(seeds, st.integers(5, 16))
 def test_the_gradients_are_the_slopes_of_the_outputs(seed, side):
     rng, network, activations, inputs = loaded(seed, side, 7)
-    errors = rng.normal(0, 1, activations.forward(network, 7).shape).astype(np.float32)
-    gradients = iter(activations.backward(network, transposed(network), errors))
+    errors = rng.normal(0, 1, activations.forward(7).shape).astype(np.float32)
+    gradients = iter(Gradients(activations, Transposes(network)).backward(errors))
     for number, layer in enumerate(network.layers):
         for name in ("weights", "biases"):
             step = rng.normal(0, 1e-7, getattr(layer, name).shape)
@@ -62,8 +62,8 @@ def test_the_gradients_are_the_slopes_of_the_outputs(seed, side):
 def test_a_crop_is_the_box_straightened(seed):
     rng, picture = np.random.default_rng(seed), cv2.GaussianBlur(random_picture(seed)[..., 0], (0, 0), 2)
     boxes = Boxes.around(rng.uniform(0, 70, (1, 2)), rng.uniform(5, 50, 2), rng.uniform(0, 360))
-    crop = np.empty((3, 12, 12), np.float32)
-    sample(picture[None], frames_of(boxes.centres, boxes.sides, boxes.angles, np.ones(1))[0], crop)
+    sources = Sources.of([(picture[None], (0, 0), 1)])
+    (crop,) = sample_crops(sources.table, boxes, boxes.sides, 3, 12)
     to_crop = cv2.getAffineTransform(
         np.float32(boxes.corners[0, :3] - 0.5), np.float32([(0, 0), (12, 0), (12, 12)]) - 0.5
     )

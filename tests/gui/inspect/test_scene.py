@@ -4,8 +4,8 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor
 
 from lisa_studio.boxes import Box, Boxes
-from lisa_studio.engine.detection.channels import PLANE_CHANNELS, PLANE_SIDES, compute_planes, new_buffer
-from lisa_studio.engine.detection.pyramid import Pyramid, cut
+from lisa_studio.engine.detection.channels import PLANE_CHANNELS, PLANE_SIDES, Tile, compute_planes
+from lisa_studio.engine.detection.pyramid import Pyramid
 from lisa_studio.engine.detection.stages import channel_picture
 from lisa_studio.gui.inspect.case import Aim
 from lisa_studio.gui.inspect.drawing import FEATURE
@@ -56,8 +56,9 @@ def values_at(case, features, first_stage=0):
     """What features read where they are drawn, from the planes of the whole level rather than the trace's."""
     cascade, zoom = case.trace.cascade, 1 / case.trace.pixel_size
     level = Pyramid(case.bench.image.pixels).level(zoom, cascade.uses_colour)
-    padded = np.empty((3 if cascade.uses_colour else 1, *np.add(level[0].shape, 2 * PADDING)), np.uint8)
-    planes = compute_planes(cut(level, -PADDING, -PADDING, padded), new_buffer(padded[0].size))
+    planes = compute_planes(
+        level, Tile(-PADDING, -PADDING, *np.add(level.shape[:0:-1], 2 * PADDING), cascade.uses_colour)
+    )
     boxes = np.concatenate([features[..., :2] - features[..., 2:] / 2, features[..., 2:]], axis=-1) * zoom
     assert boxes == pytest.approx(boxes.round(), abs=1e-6)
     x, y, width, height = np.moveaxis(boxes.round().astype(int), -1, 0)
