@@ -13,8 +13,9 @@ from lisa_studio.engine.detection.grid import Grid
 from lisa_studio.engine.detection.window import WindowShape
 from lisa_studio.engine.model import Model
 from lisa_studio.engine.result import ModelClass
+from lisa_studio.engine.verifier.judgement import LOGITS
 from lisa_studio.engine.verifier.optimiser import new_network
-from lisa_studio.engine.verifier.verifier import LOGITS, Verifier
+from lisa_studio.engine.verifier.verifier import Verifier
 
 
 def random_branch(seed, colour=False, stages=14, sloped=False, angle_period=0):

@@ -14,6 +14,7 @@ from lisa_studio.engine.recognition.examples import Examples
 from lisa_studio.engine.recognition.extraction import CENTRED, Extractor, Framing, picture_of
 from lisa_studio.engine.recognition.holdout import FOLDS, families_of, folds_of
 from lisa_studio.engine.recognition.registration import Template
+from lisa_studio.engine.verifier.crops import crop_sides
 from lisa_studio.engine.verifier.network import Layer, Network
 from lisa_studio.engine.verifier.verifier import Verifier
 from lisa_studio.progress import silent
@@ -68,7 +69,7 @@ def _activations(verifier: Verifier, extractor: Extractor) -> Callable[[Componen
 
     def describe(crop: Components, framing: Framing) -> np.ndarray:
         box = Boxes.of(extractor.framed_box(extractor.box_in_crop, framing))
-        (outputs,) = cut.outputs(*cut.crops(Pyramid(picture_of(crop)), box))
+        (outputs,) = cut.outputs(*cut.crops(Pyramid(picture_of(crop)), box, crop_sides(box, cut.margin)))
         return 255 * np.sqrt(outputs / (outputs.mean() + 1e-6))
 
     return describe

@@ -11,7 +11,8 @@ from lisa_studio.engine.detection.pyramid import Pyramid
 from lisa_studio.engine.detection.scan import Survivors, scan
 from lisa_studio.engine.kernels import map_on_threads, thread_count
 from lisa_studio.engine.model import Model
-from lisa_studio.engine.verifier.verifier import CROPS_AT_ONCE, Judgement, Verifier
+from lisa_studio.engine.verifier.judgement import Judgement
+from lisa_studio.engine.verifier.verifier import CROPS_AT_ONCE, Verifier
 
 DROPPED = -1
 ALIGN_ROUNDS = 2
@@ -127,12 +128,11 @@ def verify(verifier: Verifier, pyramid: Pyramid, boxes: Boxes, allowed: np.ndarr
         moved, *arrays = zip(*judged, strict=True)
         return Judgement(Boxes.joined(moved)[order], *(np.concatenate(each)[order] for each in arrays))
     judgement = verifier.look(pyramid, boxes, allowed)
-    if len(again := np.flatnonzero(verifier.deserves_second_look(boxes, judgement))):
+    if len(again := np.flatnonzero(verifier.deserves_second_look(judgement))):
         second = verifier.look(pyramid, judgement.boxes[again], allowed[again])
         judgement.boxes.array[again] = second.boxes.array
-        judgement.classes[again] = second.classes
-        judgement.scores[again] = second.scores
-        judgement.logits[again] = second.logits
+        for earlier, later in zip(judgement[1:], second[1:], strict=True):
+            earlier[again] = later
     return judgement
 
 

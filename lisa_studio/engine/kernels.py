@@ -7,12 +7,14 @@ kernels or constants names that file, with `kernel_using`.
 
 import inspect
 import itertools
+import os
 import secrets
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from types import ModuleType
 from typing import TypeVar, cast
 
@@ -25,6 +27,9 @@ from lisa_studio.engine import memory
 Function = TypeVar("Function", bound=Callable)
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+HELPER_NAME = "lisa-helper"  # begins those of the threads that `map_on_threads` keeps
+MOST_HELPERS = 256
 
 # numba names what it compiles by a counter that starts at 1 in every process. Kernels that two processes put in its
 # cache can then share a name, and with it a table of constants, and a third that loads both crashes.
@@ -43,7 +48,8 @@ def kernel(function: Function, allocates: bool = True) -> Function:
 
 def subkernel(function: Function) -> Function:
     """A part of a kernel. Python cannot call it, and so it compiles in far less time."""
-    return cast(Function, numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))
+    options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(**options, forceinline=True)(function))
 
 
 def kernel_using(*modules: ModuleType) -> Callable[[Function], Function]:
@@ -63,6 +69,12 @@ def kernel_using(*modules: ModuleType) -> Callable[[Function], Function]:
 def thread_count(threads: int | None) -> int:
     """`threads`, or one for each core if it is None."""
     return threads or numba.config.NUMBA_DEFAULT_NUM_THREADS  # unlike os.cpu_count, only the cores that we may use
+
+
+@cache
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """They are kept, since starting one takes as long as a tile does. A forked `process` has none of its parent's."""
+    return ThreadPoolExecutor(MOST_HELPERS, HELPER_NAME)
 
 
 def map_on_threads(function: Callable[[Item], Result], items: Iterable[Item], threads: int | None) -> list[Result]:
@@ -86,9 +98,12 @@ def map_on_threads(function: Callable[[Item], Result], items: Iterable[Item], th
         finally:
             waiting.clear()  # after an error, the others stop too
 
-    with ThreadPoolExecutor(helpers) as pool:
-        helping = [pool.submit(work) for _ in range(helpers)]
+    helping = [_helpers(os.getpid()).submit(work) for _ in range(helpers)]
+    try:
         work()
-    for helper in helping:
-        helper.result()
+    finally:
+        begun = [helper for helper in helping if not helper.cancel()]
+        errors = [error for helper in begun if (error := helper.exception())]
+    if errors:
+        raise errors[0]
     return [results[index] for index in range(len(results))]

@@ -18,27 +18,30 @@ from lisa_studio.engine.memory import address_in
 
 LANES = 16  # of 32 bits: they fill a register of AVX-512, or two of AVX2
 BYTE_LANES = 64
-# AVX-512's registers hold four times as much as those of AVX2. numba keeps each processor's kernels apart in its cache.
-MANY_REGISTERS = "+avx512f" in (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES)
+# numba keeps each processor's kernels apart in its cache, so they may depend on what it has.
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+MANY_REGISTERS = "+avx512bw" in _FEATURES  # they hold four times as much as those of AVX2
+PAIRED_PRODUCTS = "+avx2" in _FEATURES  # see `add_product`
+WIDEST = 2 * LANES if MANY_REGISTERS else LANES  # two registers
 
 _SHORT, _INDEX = ir.IntType(16), ir.IntType(32)
 
 
-class _Vector(types.Type):
+class Vector(types.Type):
     def __init__(self, dtype: Any, lanes: int) -> None:
         self.dtype = dtype
         self.lanes = lanes
         super().__init__(name=f"{dtype}x{lanes}")
 
 
-@register_model(_Vector)
+@register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _Vector) -> None:
+    def __init__(self, manager: Any, kind: Vector) -> None:
         super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.lanes))
 
 
-def _as_vector(context: Any, builder: Any, value: Any, kind: Any, wanted: _Vector) -> Any:
-    if isinstance(kind, _Vector):
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any, wanted: Vector) -> Any:
+    if isinstance(kind, Vector):
         return value
     empty = context.get_value_type(wanted)(ir.Undefined)
     first = builder.insert_element(empty, context.cast(builder, value, kind, wanted.dtype), _INDEX(0))
@@ -53,13 +56,17 @@ def _call(builder: Any, name: str, *vectors: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, whole_name), vectors)
 
 
+def _lanes(builder: Any, vector: Any, following: Any, first: int, count: int) -> Any:
+    return builder.shuffle_vector(vector, following, ir.VectorType(_INDEX, count)(list(range(first, first + count))))
+
+
 # Memory
 
 
 @intrinsic(prefer_literal=True)
 def load(_: Any, memory: Any, offset: Any, lanes: Any) -> Any:
     """`lanes` is a constant."""
-    kind = _Vector(types.float32 if isinstance(memory, types.Record) else memory.dtype, lanes.literal_value)
+    kind = Vector(types.float32 if isinstance(memory, types.Record) else memory.dtype, lanes.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = address_in(context, builder, signature, arguments)
@@ -94,6 +101,21 @@ def load_pairs(_: Any, array: Any, offsets: Any) -> Any:
     return offsets(array, offsets), generate
 
 
+@intrinsic
+def pick_pairs(_: Any, vector: Any, lanes: Any) -> Any:
+    """From 16 bytes, those in 16 chosen `lanes`, two to each int32 as in `load_pairs`. It is one instruction."""
+    kind = Vector(types.int32, vector.lanes // 2)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        picked = arguments[0].type(ir.Undefined)
+        for lane in map(_INDEX, range(vector.lanes)):
+            byte = builder.extract_element(arguments[0], builder.extract_element(arguments[1], lane))
+            picked = builder.insert_element(picked, byte, lane)
+        return builder.zext(builder.bitcast(picked, ir.VectorType(_SHORT, kind.lanes)), context.get_value_type(kind))
+
+    return kind(vector, lanes), generate
+
+
 # Arithmetic
 
 
@@ -102,14 +124,14 @@ def _lanewise(function: Callable, generate: Callable[..., Any]) -> None:
 
     @type_callable(function)
     def _(_: Any) -> Callable:
-        return lambda first, second: next((kind for kind in (first, second) if isinstance(kind, _Vector)), None)
+        return lambda first, second: next((kind for kind in (first, second) if isinstance(kind, Vector)), None)
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = signature.return_type
         vectors = (_as_vector(context, builder, *each, kind) for each in zip(arguments, signature.args, strict=True))
         return generate(builder, isinstance(kind.dtype, types.Float), *vectors)
 
-    for kinds in ((_Vector, _Vector), (_Vector, types.Number), (types.Number, _Vector)):
+    for kinds in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
         lower_builtin(function, *kinds)(lower)
 
 
@@ -162,51 +184,71 @@ _lanewise(excess, lambda builder, _, a, b: _call(builder, "usub.sat", a, b))
 
 @type_callable(operator.getitem)
 def _type_lane(_: Any) -> Callable:
-    return lambda vector, _: vector.dtype if isinstance(vector, _Vector) else None
+    return lambda vector, _: vector.dtype if isinstance(vector, Vector) else None
 
 
-@lower_builtin(operator.getitem, _Vector, types.Integer)
+@lower_builtin(operator.getitem, Vector, types.Integer)
 def _lane(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.extract_element(*arguments)
 
 
 @intrinsic(prefer_literal=True)
-def zeros(_: Any, lanes: Any) -> Any:
-    """Of float32."""
-    kind = _Vector(types.float32, lanes.literal_value)
-    return kind(lanes), lambda context, *_: context.get_value_type(kind)(None)
+def zeros(_: Any, lanes: Any, dtype: Any) -> Any:
+    kind = Vector(dtype.dtype, lanes.literal_value)
+    return kind(lanes, dtype), lambda context, *_: context.get_value_type(kind)(None)
+
+
+@intrinsic
+def converted(_: Any, vector: Any, dtype: Any) -> Any:
+    """From int32 to float32 or to a narrower integer, or from float32 to any integer, towards zero."""
+    kind = Vector(dtype.dtype, vector.lanes)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        numbers, wanted = arguments[0], context.get_value_type(kind)
+        if kind.dtype == types.float32:
+            return numbers if kind == vector else builder.sitofp(numbers, wanted)
+        if vector.dtype == types.float32:
+            numbers = builder.fptosi(numbers, ir.VectorType(_INDEX, vector.lanes))
+        return builder.trunc(numbers, wanted)
+
+    return kind(vector, dtype), generate
 
 
 @intrinsic
 def add_product(_: Any, total: Any, vector: Any, number: Any) -> Any:
-    """In one instruction and with one rounding, where the processor can."""
+    """Of float32, with one rounding where the processor can.
+
+    With PAIRED_PRODUCTS, also of int32: each is then taken as two int16, and the products of both halves are added.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         factor = _as_vector(context, builder, arguments[2], number, total)
-        return _call(builder, "fmuladd", factor, arguments[1], arguments[0])
+        if total.dtype == types.float32:
+            return _call(builder, "fmuladd", factor, arguments[1], arguments[0])
+        name, half = "avx512.pmaddw.d.512" if MANY_REGISTERS else "avx2.pmadd.wd", total.lanes // 2
+        shorts = ir.VectorType(_SHORT, total.lanes)
+        kind = ir.FunctionType(ir.VectorType(_INDEX, half), [shorts] * 2)
+        multiply = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.{name}")
+        halves = [
+            builder.call(
+                multiply,
+                [builder.bitcast(_lanes(builder, each, each, first, half), shorts) for each in (factor, arguments[1])],
+            )
+            for first in (0, half)
+        ]
+        return builder.add(arguments[0], _lanes(builder, *halves, 0, total.lanes))
 
     return total(total, vector, number), generate
-
-
-@intrinsic
-def as_floats(_: Any, vector: Any) -> Any:
-    """From int32."""
-    kind = _Vector(types.float32, vector.lanes)
-    return kind(vector), lambda context, builder, _, given: builder.sitofp(given[0], context.get_value_type(kind))
-
-
-@intrinsic
-def as_integers(_: Any, vector: Any) -> Any:
-    """From float32, towards zero."""
-    kind = _Vector(types.int32, vector.lanes)
-    return kind(vector), lambda context, builder, _, given: builder.fptosi(given[0], context.get_value_type(kind))
 
 
 @intrinsic(prefer_literal=True)
 def shifted(_: Any, vector: Any, following: Any, lanes: Any) -> Any:
     """The vector that begins a constant number of `lanes` into `vector`, and ends in the one `following` it."""
-    chosen = ir.VectorType(_INDEX, vector.lanes)([lane + lanes.literal_value for lane in range(vector.lanes)])
-    return vector(vector, following, lanes), lambda _, builder, __, given: builder.shuffle_vector(*given[:2], chosen)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _lanes(builder, *arguments[:2], lanes.literal_value, vector.lanes)
+
+    return vector(vector, following, lanes), generate
 
 
 @intrinsic

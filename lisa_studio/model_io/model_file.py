@@ -26,8 +26,9 @@ from lisa_studio.engine.model import Model
 from lisa_studio.engine.result import ModelClass
 from lisa_studio.engine.simd import LANES
 from lisa_studio.engine.verifier.crops import Conventions
+from lisa_studio.engine.verifier.judgement import LOGITS
 from lisa_studio.engine.verifier.network import Layer, Network
-from lisa_studio.engine.verifier.verifier import LOGITS, Verifier
+from lisa_studio.engine.verifier.verifier import Verifier
 from lisa_studio.errors import UserError
 from lisa_studio.files import atomic_path
 from lisa_studio.model_io.header import FORMAT, VERSION, BranchHeader, FileKind, ModelHeader, VerifierHeader

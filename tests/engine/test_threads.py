@@ -17,15 +17,21 @@ def test_results_keep_the_order_of_the_items(items, threads):
     assert map_on_threads(slow_negative, iter(items), threads) == [-item for item in items]
 
 
-def test_as_many_threads_work_as_were_asked_for_and_none_is_left():
-    before, together = threading.active_count(), threading.Barrier(3, timeout=30)
+def test_as_many_threads_work_as_were_asked_for_and_are_used_again():
+    together = threading.Barrier(3, timeout=30)
 
     def meet(_):
         together.wait()
         return threading.get_ident()
 
-    assert len(set(map_on_threads(meet, range(6), 3))) == 3
-    assert threading.active_count() == before
+    before = threading.active_count()
+    assert all(len(set(map_on_threads(meet, range(6), 3))) == 3 for _ in range(50))
+    assert threading.active_count() < before + 20
+
+
+def test_work_that_is_spread_may_spread_its_own():
+    rows = map_on_threads(lambda row: map_on_threads(lambda column: row * column, range(9), 3), range(9), 3)
+    assert rows == [[row * column for column in range(9)] for row in range(9)]
 
 
 @pytest.mark.parametrize("in_caller", [True, False])

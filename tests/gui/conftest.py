@@ -1,5 +1,3 @@
-import threading
-
 import cv2
 import numpy as np
 import pytest
@@ -10,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from lisa_studio.gui import theme
 from lisa_studio.gui.shell.main_window import MainWindow
 from lisa_studio.project import Project
+from tests.threads import running_threads
 
 PATIENCE_MS = 120_000  # the first use of a kernel compiles it
 
@@ -33,7 +32,7 @@ def settings(tmp_path):
 @pytest.fixture
 def window(qtbot, settings):
     """The main window at 1280x720, on its welcome page. The test fails if a thread or a window outlives it."""
-    threads, windows = set(threading.enumerate()), set(shown_windows())
+    threads, windows = running_threads(), set(shown_windows())
     window = MainWindow(settings)
     window.resize(1280, 720)
     with qtbot.waitActive(window):
@@ -45,7 +44,7 @@ def window(qtbot, settings):
     shiboken6.delete(window)
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     assert set(shown_windows()) <= windows
-    assert set(threading.enumerate()) <= threads
+    assert running_threads() <= threads
 
 
 def shown_windows():

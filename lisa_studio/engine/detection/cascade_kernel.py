@@ -97,7 +97,7 @@ def advance(
         size = count = min(BATCH, total - begin)
         for index in range(size):
             window = at(windows, index)
-            store(window, 0, zeros(ROW_LANES))
+            store(window, 0, zeros(ROW_LANES, np.float32))
             window.x, window.y = starts.x + column * starts.across, starts.y + row * starts.down
             window.across = window.along = ONE
             window.skew = window.sin = window.eighths = window.stages_read = 0

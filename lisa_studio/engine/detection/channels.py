@@ -63,7 +63,7 @@ def corner_offsets(height: int, width: int) -> np.ndarray:
 
 
 class Tile(NamedTuple):
-    """A part of an image. Where it sticks out the image's border repeats, and chroma that the image lacks is neutral."""
+    """A part of an image. Where it sticks out the border repeats, and chroma that the image lacks is neutral."""
 
     left: int
     top: int

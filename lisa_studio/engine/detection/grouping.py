@@ -6,7 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from lisa_studio.boxes import Boxes
-from lisa_studio.engine.kernels import kernel, subkernel
+from lisa_studio.engine import memory
+from lisa_studio.engine.detection import outlines
+from lisa_studio.engine.detection.outlines import OUTLINE, set_outline, shared_area
+from lisa_studio.engine.kernels import kernel_using, subkernel
+from lisa_studio.engine.memory import at, put
+
+_SHELF = 2.0**32  # keeps the places of boxes of different heights apart, in one ascending order
+# A box as it is compared: its outline, its hull, and what it has lost for being covered.
+_MEMBER = np.dtype([("outline", OUTLINE), *((name, "f8") for name in ("left", "top", "right", "bottom", "cost"))])
 
 
 class Grouping(NamedTuple):
@@ -32,16 +40,17 @@ class Groups(NamedTuple):
 
 
 def group(boxes: Boxes, scores: np.ndarray, rule: Grouping) -> Groups:
-    compared = thickened(boxes, rule.thinnest) if rule.thinnest else boxes
-    hulls = compared.xyxy
+    count = len(scores)
+    rows = np.ascontiguousarray(boxes.array)
     scores = scores.astype(np.float64)
-    by_score = (-scores).argsort(kind="stable")
-    by_top = hulls[:, 1].argsort(kind="stable")
+    members, places = np.empty(count, _MEMBER), np.empty(count)
+    merged, leaders, group_of = np.zeros((count, 5)), np.empty(count, np.int64), np.empty(count, np.int64)
+    _describe(rows, float(rule.thinnest), members, places)
+    orders = (-scores).argsort(kind="stable"), places.argsort(kind="stable")
     rule = Grouping(*map(float, rule))  # whole numbers would compile another kernel
-    grouped = _group(boxes.array, compared.array, hulls[by_top], scores, by_score, by_top, rule)
-    merged, scores, leaders, group_of = grouped
-    order = (-scores).argsort(kind="stable")
-    return Groups(Boxes(merged[order]), scores[order], leaders[order], order.argsort()[group_of])
+    leaders = leaders[: _group(rows, members, places, *orders, rule, scores, merged, leaders, group_of)]
+    order = (-scores[leaders]).argsort(kind="stable")
+    return Groups(Boxes(merged[order]), scores[leaders[order]], leaders[order], order.argsort()[group_of])
 
 
 def thickened(boxes: Boxes, thinnest: float) -> Boxes:
@@ -50,118 +59,103 @@ def thickened(boxes: Boxes, thinnest: float) -> Boxes:
     return Boxes.around(boxes.centres, sides, boxes.angles)
 
 
-@kernel
+@kernel_using(memory, outlines)
+def _describe(boxes: np.ndarray, thinnest: float, members: np.ndarray, places: np.ndarray) -> None:
+    """Fill `members`, `thickened`. A box's place is its hull's top, on the shelf for hulls up to 2^n pixels high."""
+    for index in range(len(members)):
+        member = at(members, index)
+        width, height = at(boxes, 5 * index + 2), at(boxes, 5 * index + 3)
+        x, y = at(boxes, 5 * index) + width / 2, at(boxes, 5 * index + 1) + height / 2
+        width, height = max(width, thinnest * height), max(height, thinnest * width)
+        set_outline(member.outline, x, y, width, height, at(boxes, 5 * index + 4))
+        cos, sin = abs(member.outline.cos), abs(member.outline.sin)
+        width, height = cos * width + sin * height, sin * width + cos * height
+        member.left, member.right = x - width / 2, x + width / 2
+        member.top, member.bottom = y - height / 2, y + height / 2
+        member.cost = 0
+        put(places, index, math.ceil(math.log2(height + 1)) * _SHELF + member.top)
+
+
+@kernel_using(memory, outlines)
 def _group(
     boxes: np.ndarray,
-    compared: np.ndarray,
-    hulls: np.ndarray,
-    scores: np.ndarray,
+    members: np.ndarray,
+    places: np.ndarray,
     by_score: np.ndarray,
-    by_top: np.ndarray,
+    by_place: np.ndarray,
     rule: Grouping,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The fields of `Groups`, in the order of their leaders' scores. `hulls` are the corners of `compared[by_top]`."""
-    count = len(boxes)
+    scores: np.ndarray,
+    merged: np.ndarray,
+    leaders: np.ndarray,
+    group_of: np.ndarray,
+) -> int:
+    """Fills the last three as in `Groups`, in the order of their leaders' scores, and returns the number of groups.
+
+    Each leader's score becomes its group's.
+    """
+    count = len(members)
     groups = 0
-    tallest = 0.0
-    merged = np.empty((count, 5))
-    group_scores = np.empty(count)
-    costs = np.empty(count)
-    leaders = np.empty(count, np.int64)
-    group_of = np.empty(count, np.int64)
-    places = np.empty(count, np.int64)
-    for place in range(count):
-        group_of[place] = -1
-        costs[place] = 0
-        places[by_top[place]] = place
-        tallest = max(tallest, hulls[place, 3] - hulls[place, 1])
-    for leader in by_score:
-        if group_of[leader] >= 0:
+    for index in range(count):
+        put(group_of, index, -1)
+    # Without a cost for being covered, only boxes that may be the same object matter.
+    least_share = 0.0 if rule.covered_cost or rule.covered_share else rule.same_object / (1 + rule.same_object)
+    for rank in range(count):
+        leader = at(by_score, rank)
+        if at(group_of, leader) >= 0:
             continue
-        own_area = compared[leader, 2] * compared[leader, 3]
+        own, angle = at(members, leader), at(boxes, 5 * leader + 4)
+        own_area = 4 * own.outline.half_width * own.outline.half_height
         total = 0.0
-        for column in range(5):
-            merged[groups, column] = 0
-        # Only boxes in a band of rows around the leader can touch it, which keeps large images from costing n squared.
-        own = places[leader]
-        left, top, right, bottom = hulls[own, 0], hulls[own, 1], hulls[own, 2], hulls[own, 3]
-        for place in range(_count_below(hulls[:, 1], top - tallest), count):
-            if hulls[place, 1] > bottom:
-                break
-            across = min(right, hulls[place, 2]) - max(left, hulls[place, 0])
-            down = min(bottom, hulls[place, 3]) - max(top, hulls[place, 1])
-            if min(across, down) <= 0 and place != own:
-                continue
-            other = by_top[place]
-            if group_of[other] >= 0:
-                continue
-            upright = boxes[leader, 4] == 0 and boxes[other, 4] == 0
-            shared = across * down if upright else _shared_area(compared[leader], compared[other])
-            area = compared[other, 2] * compared[other, 3]
-            behind = scores[leader] - scores[other]
-            if other == leader or shared >= rule.same_object * (own_area + area - shared):
-                weight = math.exp(-behind / rule.softness)
-                _add(merged[groups], boxes[other], boxes[leader, 4], weight)
-                total += weight
-                group_of[other] = groups
-            else:
-                covered = (shared / min(own_area, area)) ** 2
-                costs[other] = max(costs[other], covered * (rule.covered_cost + rule.covered_share * behind))
-        for column in range(5):
-            merged[groups, column] /= total
-        leaders[groups] = leader
-        group_scores[groups] = scores[leader] + rule.agreement * math.log(total) - costs[leader]
+        position = 0
+        # On each shelf only a band of boxes can touch the leader, which keeps large images from costing n squared.
+        while position < count:
+            shelf = math.floor(at(places, at(by_place, position)) / _SHELF + 0.5)
+            position = _count_below(places, by_place, shelf * _SHELF + own.top - (1 << shelf))
+            while position < count and at(places, at(by_place, position)) <= shelf * _SHELF + own.bottom:
+                other = at(by_place, position)
+                member = at(members, other)
+                position += 1
+                apart = (member.left > own.right) | (member.right < own.left) | (member.bottom < own.top)
+                if apart | (at(group_of, other) >= 0):
+                    continue
+                area = 4 * member.outline.half_width * member.outline.half_height
+                shared = shared_area(own.outline, member.outline, least_share * (own_area + area))
+                behind = at(scores, leader) - at(scores, other)
+                if other == leader or shared >= rule.same_object * (own_area + area - shared):
+                    weight = math.exp(-behind / rule.softness)
+                    _add(merged, groups, boxes, other, angle, weight)
+                    total += weight
+                    put(group_of, other, groups)
+                else:
+                    covered = shared / min(own_area, area)
+                    member.cost = max(
+                        member.cost, covered * covered * (rule.covered_cost + rule.covered_share * behind)
+                    )
+            position = _count_below(places, by_place, (shelf + 0.5) * _SHELF)
+        for column in range(5 * groups, 5 * groups + 5):
+            put(merged, column, at(merged, column) / total)
+        put(leaders, groups, leader)
+        put(scores, leader, at(scores, leader) + rule.agreement * math.log(total) - own.cost)
         groups += 1
-    return merged[:groups], group_scores[:groups], leaders[:groups], group_of
+    return groups
 
 
 @subkernel
-def _count_below(ascending: np.ndarray, limit: float) -> int:
+def _count_below(numbers: np.ndarray, order: np.ndarray, limit: float) -> int:
     """`np.searchsorted`, which takes numba long to compile."""
-    low, high = 0, len(ascending)
+    low, high = 0, len(order)
     while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if ascending[middle] < limit else (low, middle)
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if at(numbers, at(order, middle)) < limit else (low, middle)
     return low
 
 
 @subkernel
-def _add(total: np.ndarray, box: np.ndarray, angle: float, weight: float) -> None:
+def _add(totals: np.ndarray, row: int, boxes: np.ndarray, index: int, angle: float, weight: float) -> None:
     """Add a box, written as the same rectangle with the angle nearest to `angle`."""
-    quarters = math.floor((box[4] - angle) / 90 + 0.5)
-    exchange = (box[3] - box[2]) * (quarters & 1)
-    total[0] += weight * (box[0] - exchange / 2)
-    total[1] += weight * (box[1] + exchange / 2)
-    total[2] += weight * (box[2] + exchange)
-    total[3] += weight * (box[3] - exchange)
-    total[4] += weight * (box[4] - 90 * quarters)
-
-
-@subkernel
-def _shared_area(first: np.ndarray, second: np.ndarray) -> float:
-    """Green's theorem in the first box's frame, over the parts of the second's edges that lie between its sides."""
-    half_width, half_height = first[2] / 2, first[3] / 2
-    right, down = second[0] + second[2] / 2 - first[0] - half_width, second[1] + second[3] / 2 - first[1] - half_height
-    cos, sin = math.cos(math.radians(first[4])), math.sin(math.radians(first[4]))
-    right, down = cos * right + sin * down, cos * down - sin * right
-    cos, sin = math.cos(math.radians(second[4] - first[4])), math.sin(math.radians(second[4] - first[4]))
-    x, y = right - (cos * second[2] - sin * second[3]) / 2, down - (sin * second[2] + cos * second[3]) / 2
-    area = 0.0
-    for edge in range(4):
-        run, rise = cos * second[2 + edge % 2], sin * second[2 + edge % 2]
-        begin, end = min(half_width, max(-half_width, x)), min(half_width, max(-half_width, x + run))
-        if begin != end:
-            at_begin, at_end = y + (begin - x) * rise / run, y + (end - x) * rise / run
-            area -= (end - begin) * _mean_within(at_begin, at_end, half_height)
-        x, y = x + run, y + rise
-        cos, sin = -sin, cos
-    return area
-
-
-@subkernel
-def _mean_within(start: float, end: float, limit: float) -> float:
-    """The mean of a straight line's height, held between -limit and limit."""
-    first, last = min(limit, max(-limit, start)), min(limit, max(-limit, end))
-    if abs(end - start) < 1e-9 * limit:
-        return first
-    return (last * (end - last / 2) - first * (start - first / 2)) / (end - start)
+    quarters = math.floor((at(boxes, 5 * index + 4) - angle) / 90 + 0.5)
+    exchange = (at(boxes, 5 * index + 3) - at(boxes, 5 * index + 2)) * (quarters & 1)
+    changes = -exchange / 2, exchange / 2, exchange, -exchange, -90.0 * quarters
+    for column in range(5):
+        change = weight * (at(boxes, 5 * index + column) + changes[column])
+        put(totals, 5 * row + column, at(totals, 5 * row + column) + change)

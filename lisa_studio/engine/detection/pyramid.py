@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from lisa_studio.engine.detection.channels import NEUTRAL_CHROMA
+from lisa_studio.engine.detection.resizing import at_least, resize
 from lisa_studio.errors import UserError
 
 MAX_LEVEL_PIXELS = 500e6  # twice the largest image, so that any image can be enlarged one step
@@ -33,21 +34,13 @@ def components_of(image: np.ndarray, colour: bool) -> Components:
 
 
 def halve(components: Components) -> Components:
-    return _resize(components, 0.5, cv2.INTER_AREA)
-
-
-def _resize(components: Components, zoom: float, interpolation: int) -> Components:
-    if min(components.shape[1:]) * zoom < 1:
-        short = math.ceil(1 / zoom)
-        components = np.pad(
-            components, [(0, 0), *((0, max(0, short - side)) for side in components.shape[1:])], mode="edge"
-        )
+    components = at_least(components, 2, 2)
     count, height, width = components.shape
-    resized = np.empty((count, round(height * zoom), round(width * zoom)), np.uint8)
+    halved = np.empty((count, round(height / 2), round(width / 2)), np.uint8)
     for index in range(count):
         # Given a factor in place of a size, OpenCV maps coordinates by exactly that factor.
-        cv2.resize(components[index], None, resized[index], zoom, zoom, interpolation)
-    return resized
+        cv2.resize(components[index], None, halved[index], 0.5, 0.5, cv2.INTER_AREA)
+    return halved
 
 
 def octave_above(zoom: float) -> int:
@@ -87,7 +80,7 @@ class Pyramid:
         number = octave_above(zoom)
         octave = self.octave(number, colour)
         rest = zoom * 2**number
-        return octave if math.isclose(rest, 1) else _resize(octave, rest, cv2.INTER_LINEAR)
+        return octave if math.isclose(rest, 1) else resize(octave, rest)
 
     def cut_level(self, zoom: float, left: float, top: float, tile: np.ndarray) -> np.ndarray:
         """Fill `tile`, of 1 or 3 components, from a level without computing the rest; it may differ by a rounding."""
@@ -96,9 +89,7 @@ class Pyramid:
         return warp(self.octave(number, len(tile) > 1), to_source, tile)
 
 
-def warp(
-    components: Components, to_source: np.ndarray, tile: np.ndarray, border: int = cv2.BORDER_REPLICATE
-) -> np.ndarray:
+def warp(components: Components, to_source: np.ndarray, tile: np.ndarray) -> np.ndarray:
     """Fill `tile` (1 or 3, height, width) through a (2, 3) affine map from its pixel indices to `components`'s."""
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     if max(sides := components.shape[:0:-1]) >= np.iinfo(np.int16).max:  # OpenCV 4 warps no larger an image
@@ -109,6 +100,6 @@ def warp(
         components = components[:, top:bottom, left:right]
         to_source = to_source - [[0, 0, left], [0, 0, top]]
     for component, target in zip(components, tile, strict=False):
-        cv2.warpAffine(component, to_source, target.shape[::-1], target, flags, border)
+        cv2.warpAffine(component, to_source, target.shape[::-1], target, flags, cv2.BORDER_REPLICATE)
     tile[len(components) :] = NEUTRAL_CHROMA
     return tile

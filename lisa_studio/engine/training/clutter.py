@@ -49,15 +49,20 @@ def _noise(rng: np.random.Generator, across: float, down: float) -> np.ndarray:
 def _paint(
     picture: np.ndarray, outlines: np.ndarray, square: np.ndarray, colours: np.ndarray, shading: np.ndarray
 ) -> None:
-    for shape in range(len(outlines)):
+    """From the topmost shape down, so that each pixel is shaded once."""
+    painted = np.zeros((SIDE, SIDE), np.bool_)
+    for shape in range(len(outlines) - 1, -1, -1):
         x, y, across, down, angle = outlines[shape]
         cos, sin = np.cos(angle), np.sin(angle)
         wide, tall = abs(across * cos) + abs(down * sin), abs(across * sin) + abs(down * cos)
         for row in range(max(0, int(y - tall)), min(SIDE, int(y + tall) + 1)):
             for column in range(max(0, int(x - wide)), min(SIDE, int(x + wide) + 1)):
+                if painted[row, column]:
+                    continue
                 u = ((column - x) * cos + (row - y) * sin) / across
                 v = ((row - y) * cos - (column - x) * sin) / down
                 if (max(abs(u), abs(v)) if square[shape] else u * u + v * v) <= 1:
+                    painted[row, column] = True
                     shade = u * shading[shape, 0] + v * shading[shape, 1]
                     for component in range(3):
                         picture[row, column, component] = min(255.0, max(0.0, colours[shape, component] + shade))

@@ -14,10 +14,11 @@ from lisa_studio.engine.kernels import kernel
 from lisa_studio.engine.training.anchors import NO_OBJECT, THINNEST, Anchors
 from lisa_studio.engine.training.positives import draw_turns, head_turn, turned_sides
 from lisa_studio.engine.training.settings import Perturbation
-from lisa_studio.engine.training.training_set import Part, TrainingSet, cut_crops
+from lisa_studio.engine.training.training_set import TrainingSet
 from lisa_studio.engine.training.views import GREY_SHARE
-from lisa_studio.engine.verifier.crops import crop_sides, octaves_for
-from lisa_studio.engine.verifier.verifier import FIT, LOGITS, Verifier
+from lisa_studio.engine.verifier.crops import crop_sides, octaves_for, sample_crops
+from lisa_studio.engine.verifier.judgement import FIT, LOGITS
+from lisa_studio.engine.verifier.verifier import Verifier
 from lisa_studio.overlap import paired_ious
 
 ON_OBJECT, OFF_OBJECT = 0.4, 0.28  # IoU; a crop between the two may be called either
@@ -42,9 +43,8 @@ LOOK = np.dtype(
 
 
 class Lessons(NamedTuple):
-    parts: list[Part]
-    frames: Boxes  # as `cut_crops` takes them
-    octaves: np.ndarray
+    sources: np.ndarray  # as `sample_crops` takes them
+    frames: Boxes  # one of negative width gives the mirror image
     aspects: np.ndarray
     looks: np.ndarray  # LOOK records
     alignments: np.ndarray  # (n, axes), in the network's units
@@ -56,7 +56,8 @@ class Lessons(NamedTuple):
         return Lessons(*(field[chosen] for field in self))  # type: ignore[arg-type]
 
     def crops(self, verifier: Verifier, grain: np.ndarray) -> np.ndarray:
-        crops = cut_crops(self.parts, self.frames, verifier.network.side, verifier.component_count, self.octaves)
+        side = verifier.network.side
+        crops = sample_crops(self.sources, self.frames, self.frames.sides, verifier.component_count, side)
         _restyle(crops, self.looks, grain)
         return crops
 
@@ -142,7 +143,8 @@ def draw_lessons(
     aspects = np.log(sides[:, 0] / sides[:, 1]) + rng.normal(0, 0.15 * perturbation.distortion, count)
     frames = Boxes.around(boxes.centres, sides * np.column_stack([signs, np.ones(count)]), boxes.angles)
     looks = _draw_looks(count, side, perturbation, rng)
-    return Lessons(anchors.parts, frames, octaves, aspects, looks, alignments, weights, fits.clip(0, 1), right)
+    sources = training_set.sources(anchors.parts, octaves)
+    return Lessons(sources, frames, aspects, looks, alignments, weights, fits.clip(0, 1), right)
 
 
 def _jittered(boxes: Boxes, roughness: np.ndarray, periods: np.ndarray, rng: np.random.Generator) -> Boxes:

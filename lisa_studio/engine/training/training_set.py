@@ -97,16 +97,27 @@ class TrainingSet:
             if each.rotation and not each.angle_period:
                 boxes = objects.boxes[own]
                 octaves = octaves_for(boxes.sides, COMPARED_SIDE, Conventions())
-                pictures = cut_crops([self.training.crops[index] for index in own], boxes, COMPARED_SIDE, 1, octaves)
+                sources = self.sources([self.training.crops[index] for index in own], octaves)
+                pictures = sample_crops(sources, boxes, boxes.sides, 1, COMPARED_SIDE)
                 alike[number] = looks_alike_any_way_up(pictures[:, 0], boxes.widths / boxes.heights)
         return alike
 
+    def sources(self, parts: Sequence[Part], octaves: np.ndarray) -> np.ndarray:
+        """For `sample_crops`: what `Part.octave` gives, for parts of the training side."""
+        (table, _), spans = self._sources
+        first, last, finest = np.array([spans[id(part)] for part in parts], np.int64).reshape(-1, 3).T
+        return table[(first + octaves - finest).clip(first, last)]
 
-def cut_crops(parts: Sequence[Part], frames: Boxes, side: int, components: int, octaves: np.ndarray) -> np.ndarray:
-    """(n, components, side, side) float32: what lies in each frame. One of negative width gives the mirror image."""
-    chosen = [part.octave(wanted) for part, wanted in zip(parts, octaves.tolist(), strict=True)]
-    sources = Sources.of((picture, part.corner, size) for part, (picture, size) in zip(parts, chosen, strict=True))
-    return sample_crops(sources.table, frames, frames.sides, components, side)
+    @cached_property
+    def _sources(self) -> tuple[Sources, dict[int, tuple[int, int, int]]]:
+        """Every part's octaves, and by its `id` its first and last row there, and how often its first was halved."""
+        placed: list[tuple[Components, tuple[int, int], int]] = []
+        spans = {}
+        for part in (*self.training.crops.values(), *self.training.backgrounds):
+            if id(part) not in spans:
+                spans[id(part)] = len(placed), len(placed) + len(part.octaves) - 1, part.pixel_size.bit_length() - 1
+                placed += [(each, part.corner, part.pixel_size << number) for number, each in enumerate(part.octaves)]
+        return Sources.of(placed), spans
 
 
 def gather(

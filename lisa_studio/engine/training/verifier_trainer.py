@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
+from itertools import cycle
+from operator import call
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +18,10 @@ from lisa_studio.engine.training.lessons import GRAIN, Lessons, draw_lessons
 from lisa_studio.engine.training.settings import Settings
 from lisa_studio.engine.training.training_set import TrainingSet
 from lisa_studio.engine.verifier.crops import standardise
+from lisa_studio.engine.verifier.judgement import LOGITS
 from lisa_studio.engine.verifier.network import Activations, Gradients, Transposes
 from lisa_studio.engine.verifier.optimiser import Optimiser, new_network
-from lisa_studio.engine.verifier.verifier import LOGITS, Verifier
+from lisa_studio.engine.verifier.verifier import Verifier
 
 CONVOLUTIONS = ((16, 2), (32, 2), (32, 1), (64, 2))  # outputs and stride
 SIDE, SIDE_FOR_CLASSES = 32, 40  # pixels; classes often differ in a detail
@@ -41,14 +45,6 @@ class Losses(NamedTuple):
     samples: int  # so far
     class_loss: float
     box_loss: float
-
-
-class _ShardResult(NamedTuple):
-    """From one shard of a batch."""
-
-    gradients: list[np.ndarray]
-    class_losses: np.ndarray
-    box_losses: np.ndarray
 
 
 class VerifierTrainer:
@@ -87,19 +83,27 @@ class VerifierTrainer:
     def run(self) -> Iterator[Losses]:
         network = self.verifier.network
         rng = self._rng
-        optimiser = Optimiser(network, self._pace, self._threads)
+        optimiser = Optimiser(network, self._pace)
         transposes = Transposes(network)
         per_shard = [Gradients(Activations(network, SHARD_SIZE), transposes) for _ in range(SHARDS)]
         grain = rng.standard_normal(GRAIN, np.float32)
         losses = self._first_losses()
         batch = SHARDS * SHARD_SIZE
 
-        def learn(task: tuple[Gradients, Lessons]) -> _ShardResult:
-            gradients, shard = task
-            activations = gradients.activations
-            standardise(shard.crops(self.verifier, grain), shard.aspects, self.verifier.conventions, activations.inputs)
-            errors, class_losses, box_losses = shard.errors(activations.forward(SHARD_SIZE))
-            return _ShardResult(gradients.backward(errors / batch), class_losses, box_losses)
+        def show(gradients: Gradients, shard: Lessons) -> None:
+            crops = shard.crops(self.verifier, grain)
+            standardise(crops, shard.aspects, self.verifier.conventions, gradients.activations.inputs)
+
+        def learn(gradients: Gradients, shard: Lessons) -> tuple[np.ndarray, np.ndarray]:
+            errors, class_losses, box_losses = shard.errors(gradients.activations.forward(SHARD_SIZE))
+            gradients.backward(errors / batch)
+            return class_losses, box_losses
+
+        def update() -> None:
+            optimiser.step([each.arrays for each in per_shard], 1 - self._left)
+            transposes.update()
+            self._left -= self._left / (self.steps - self._step)
+            self._step += 1
 
         while self._step < self.steps:
             chosen = self._choose(losses, batch * min(STEPS_PER_DRAW, self.steps - self._step))
@@ -108,17 +112,15 @@ class VerifierTrainer:
             lessons = draw_lessons(
                 self._training_set, self.verifier, anchors, labelled, self._settings.perturbation, rng
             )
+            shards = [lessons.take(slice(start, start + SHARD_SIZE)) for start in range(0, len(chosen), SHARD_SIZE)]
+            pairs = list(zip(cycle(per_shard), shards))
+            map_on_threads(call, (partial(show, *pair) for pair in pairs[:SHARDS]), self._threads)
             results = []
-            for first in range(0, len(chosen), batch):
-                starts = range(first, first + batch, SHARD_SIZE)
-                shards = [lessons.take(slice(start, start + SHARD_SIZE)) for start in starts]
-                tasks = zip(per_shard, shards, strict=True)
-                done = map_on_threads(learn, tasks, self._threads)
-                optimiser.step([each.gradients for each in done], 1 - self._left)
-                transposes.update()
-                results += [(each.class_losses, each.box_losses) for each in done]
-                self._left -= self._left / (self.steps - self._step)
-                self._step += 1
+            for first in range(0, len(pairs), SHARDS):
+                now, following = pairs[first : first + SHARDS], pairs[first + SHARDS : first + 2 * SHARDS]
+                results += map_on_threads(call, (partial(learn, *pair) for pair in now), self._threads)
+                # The update is one thread's work, so the others cut the next crops meanwhile.
+                map_on_threads(call, [update, *(partial(show, *pair) for pair in following)], self._threads)
             class_losses, box_losses = map(np.concatenate, zip(*results, strict=True))
             losses[chosen] += 0.6 * (class_losses.clip(max=HARD_LOSS) - losses[chosen])
             yield Losses(self._step * batch, float(class_losses.mean()), float(box_losses.mean()))

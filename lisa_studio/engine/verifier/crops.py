@@ -11,9 +11,10 @@ from lisa_studio.boxes import Boxes
 from lisa_studio.engine import memory, simd
 from lisa_studio.engine.detection.channels import NEUTRAL_CHROMA
 from lisa_studio.engine.detection.pyramid import Components
-from lisa_studio.engine.kernels import kernel_using
+from lisa_studio.engine.detection.resizing import at_least
+from lisa_studio.engine.kernels import kernel_using, subkernel
 from lisa_studio.engine.memory import address_of, array_at, at
-from lisa_studio.engine.simd import LANES, as_floats, as_integers, greater, lesser, load, load_pairs, store, zeros
+from lisa_studio.engine.simd import LANES, Vector, converted, greater, lesser, load, load_pairs, store, zeros
 
 SMALLEST_SIDE = 8  # of a crop, in pixels
 SOURCE = np.dtype([(name, "i8") for name in ("address", "components", "height", "width", "left", "top", "pixel_size")])
@@ -54,10 +55,8 @@ class Sources(NamedTuple):
         rows = []
         pictures = []
         for picture, corner, pixel_size in placed:
-            if 1 in picture.shape[1:]:  # a sample blends two pixels each way
-                picture = np.pad(picture, [(0, 0), (0, 1), (0, 1)], mode="edge")
-            pictures.append(np.ascontiguousarray(picture))
-            rows.append((address_of(pictures[-1]), *picture.shape, *corner, pixel_size))
+            pictures.append(np.ascontiguousarray(at_least(picture, 2, 2)))
+            rows.append((address_of(pictures[-1]), *pictures[-1].shape, *corner, pixel_size))
         return cls(np.array(rows, SOURCE), pictures)
 
 
@@ -94,20 +93,27 @@ def _sample(sources: np.ndarray, boxes: np.ndarray, sides: np.ndarray, lattice: 
         for begin in range(0, pixels, LANES):
             pixel = min(begin, pixels - LANES)
             u, v = load(lattice, pixel, LANES), load(lattice, pixels + pixel, LANES)
-            x = lesser(greater(v * (-sin * down) + centre_x - _HALF + u * (cos * across), 0), width - 1)
-            y = lesser(greater(v * (cos * down) + centre_y - _HALF + u * (sin * across), 0), height - 1)
-            left, top = lesser(as_integers(x), width - 2), lesser(as_integers(y), height - 2)
-            right, below = x - as_floats(left), y - as_floats(top)
+            x = v * (-sin * down) + centre_x - _HALF + u * (cos * across)
+            y = v * (cos * down) + centre_y - _HALF + u * (sin * across)
             for component in range(components):
-                levels = zeros(LANES) + NEUTRAL_CHROMA
+                levels = zeros(LANES, np.float32) + NEUTRAL_CHROMA
                 if component < source.components:
-                    corners = (top + component * height) * width + left
-                    upper, lower = load_pairs(picture, corners), load_pairs(picture, corners + width)
-                    levels, under = as_floats(upper & 255), as_floats(lower & 255)
-                    levels = levels + right * (as_floats(upper >> 8) - levels)
-                    under = under + right * (as_floats(lower >> 8) - under)
-                    levels = levels + below * (under - levels)
+                    levels = blend(picture, component, height, width, x, y)
                 store(crops, (index * components + component) * pixels + pixel, levels)
+
+
+@subkernel
+def blend(picture: np.ndarray, component: int, height: int, width: int, x: Vector, y: Vector) -> Vector:
+    """What lies between the pixels of a uint8 picture of 2 x 2 or more, at those indices. Its border repeats."""
+    x, y = lesser(greater(x, 0), width - 1), lesser(greater(y, 0), height - 1)
+    left, top = lesser(converted(x, np.int32), width - 2), lesser(converted(y, np.int32), height - 2)
+    right, down = x - converted(left, np.float32), y - converted(top, np.float32)
+    corners = (top + component * height) * width + left
+    upper, lower = load_pairs(picture, corners), load_pairs(picture, corners + width)
+    above, below = converted(upper & 255, np.float32), converted(lower & 255, np.float32)
+    above = above + right * (converted(upper >> 8, np.float32) - above)
+    below = below + right * (converted(lower >> 8, np.float32) - below)
+    return above + down * (below - above)
 
 
 @kernel_using(memory, simd)
@@ -135,7 +141,7 @@ def standardise(crops: np.ndarray, aspects: np.ndarray, conventions: Conventions
                 target += (padded - side) // 2 * (padded + 1)
                 for begin in range(0, side, SMALLEST_SIDE):
                     column = min(begin, side - SMALLEST_SIDE)
-                    levels = zeros(SMALLEST_SIDE) + at(aspects, index)
+                    levels = zeros(SMALLEST_SIDE, np.float32) + at(aspects, index)
                     if component < components:
                         levels = load(
                             crops, ((index * components + component) * side + row) * side + column, SMALLEST_SIDE

@@ -8,7 +8,7 @@ import numpy as np
 from lisa_studio.boxes import Box, Boxes
 from lisa_studio.engine.detection.pyramid import Pyramid
 from lisa_studio.engine.verifier.crops import crop_sides
-from lisa_studio.engine.verifier.verifier import CROPS_AT_ONCE, Verifier
+from lisa_studio.engine.verifier.verifier import Verifier
 
 PATCHES = 8  # along each side of the crop
 
@@ -27,28 +27,28 @@ class Look(NamedTuple):
 def explain(verifier: Verifier, pyramid: Pyramid, box: Box, allowed: np.ndarray) -> list[Look]:
     """The first look and, if the box earns one, the second. `allowed` (classes,) is as in `Verifier.look`."""
     first = _look(verifier, pyramid, box, allowed)
-    boxes = Boxes.of(box)
-    again = verifier.deserves_second_look(boxes, verifier.look(pyramid, boxes, allowed[None]))
+    again = verifier.deserves_second_look(verifier.look(pyramid, Boxes.of(box), allowed[None]))
     return [first, _look(verifier, pyramid, first.after, allowed)] if again else [first]
 
 
 def _look(verifier: Verifier, pyramid: Pyramid, box: Box, allowed: np.ndarray) -> Look:
     boxes = Boxes.of(box)
-    crops, aspects = verifier.crops(pyramid, boxes)
+    sides = crop_sides(boxes, verifier.margin)
+    crops, aspects = verifier.crops(pyramid, boxes, sides)
     judgement = verifier.look(pyramid, boxes, allowed[None])
     (crop,) = crops
     (class_index,) = judgement.classes
     (score,) = judgement.scores
     blotted = _blotted(crop)
-    parts = np.array_split(blotted, -(-len(blotted) // CROPS_AT_ONCE))
-    outputs = np.concatenate([verifier.outputs(part, aspects.repeat(len(part))) for part in parts])
+    copies = np.zeros(len(blotted), int)
+    outputs = verifier.outputs(blotted, aspects[copies])
     same_class = np.tile(np.arange(len(allowed)) == class_index, (len(blotted), 1))
-    relevance = score - verifier.judge(Boxes.of([box] * len(blotted)), outputs, same_class).scores
+    relevance = score - verifier.judge(boxes[copies], sides[copies], outputs, same_class).scores
     pixels = np.dstack(list(crop.round().astype(np.uint8)))
     return Look(
         box,
         judgement.boxes[0],
-        Boxes.around(boxes.centres, crop_sides(boxes, verifier.margin), boxes.angles)[0],
+        Boxes.around(boxes.centres, sides, boxes.angles)[0],
         cv2.cvtColor(pixels, cv2.COLOR_YCrCb2BGR if len(crop) > 1 else cv2.COLOR_GRAY2BGR),
         int(class_index),
         float(score),

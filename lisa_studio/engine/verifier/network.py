@@ -9,7 +9,7 @@ import numpy as np
 from lisa_studio.engine import memory, simd
 from lisa_studio.engine.kernels import kernel_using
 from lisa_studio.engine.memory import aligned_zeros, at, fill_bytes
-from lisa_studio.engine.simd import LANES, load, store, where_positive, zeros
+from lisa_studio.engine.simd import LANES, PAIRED_PRODUCTS, WIDEST, load, store, where_positive, zeros
 from lisa_studio.engine.verifier.products import Matrix, Product, Products
 
 
@@ -46,9 +46,12 @@ class _Offsets(NamedTuple):
 
 
 class Activations:
-    """Memory to take up to `capacity` crops through a network, whose weights may change in place. For one thread."""
+    """Memory to take up to `capacity` crops through a network. For one thread at a time.
 
-    def __init__(self, network: Network, capacity: int) -> None:
+    The weights may change in place, unless it is `quantised`, which is faster where the processor allows it.
+    """
+
+    def __init__(self, network: Network, capacity: int, quantised: bool = False) -> None:
         layers = network.layers
         paddings = [*(layer.padding for layer in layers), 0]
         sides = [side + 2 * padding for side, padding in zip(network.sides, paddings, strict=True)]
@@ -64,7 +67,7 @@ class Activations:
             _offsets(layer, *maps, side)
             for layer, maps, side in zip(layers, pairwise(self.maps), network.sides[1:], strict=True)
         ]
-        self._products = Products(
+        products = [
             Product(
                 Matrix(source, own.patches, own.taps),
                 Matrix(layer.weights, own.weights),
@@ -74,7 +77,10 @@ class Activations:
                 rectified=target is not self.maps[-1],
             )
             for layer, own, (source, target) in zip(layers, self.offsets, pairwise(self.maps), strict=True)
-        )
+        ]
+        if quantised and PAIRED_PRODUCTS:  # but for the first layer, whose inputs have signs
+            products[1:] = (each if each.width % WIDEST else each.quantised() for each in products[1:])
+        self._products = Products(products)
 
     def forward(self, count: int) -> np.ndarray:
         """(count, outputs) for the first `count` inputs. The next call overwrites them."""
@@ -83,7 +89,7 @@ class Activations:
 
 
 class Transposes:
-    """For each layer, its weights as (rows of its kernel, outputs, columns and inputs), which errors go back through."""
+    """For each layer, its weights as (rows of its kernel, outputs, columns and inputs), to take errors back."""
 
     def __init__(self, network: Network) -> None:
         by_row = (layer.weights.reshape(len(layer.weights), -1, len(layer.biases)) for layer in network.layers)
@@ -165,7 +171,7 @@ def _prepare(
     """Stop the errors of the outputs that a ReLU cut off, and sum the rest into the gradient of the biases. Clear
     what a layer's products add to: the gradient of its weights, and the errors below it."""
     for output in range(0, len(biases), LANES):
-        total = zeros(LANES)
+        total = zeros(LANES, np.float32)
         for pixel in range(len(pixels)):
             place = at(pixels, pixel) + output
             own = load(errors, place, LANES)

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lisa_studio.engine.kernels import map_on_threads
 from lisa_studio.engine.memory import aligned_copy
 from lisa_studio.engine.simd import LANES
 from lisa_studio.engine.verifier.network import Layer, Network
@@ -47,29 +46,22 @@ def _new_layer(shape: tuple[int, int, int, int], stride: int, padding: int, rng:
 class Optimiser:
     """Changes a network's weights in place. Limit BLAS to one thread around it, so that its sums do not vary."""
 
-    def __init__(self, network: Network, pace: float, threads: int | None) -> None:
+    def __init__(self, network: Network, pace: float) -> None:
         self._arrays = [array for layer in network.layers for array in (layer.weights, layer.biases)]
         self._hidden = range(0, len(self._arrays) - 2, 2)
         self._means = [np.zeros_like(array) for array in self._arrays]
         self._squares = [np.zeros_like(array) for array in self._arrays]
         self._steps = 0
         self._pace = pace  # multiplies both rates
-        self._threads = threads
 
     def step(self, shards: Sequence[Sequence[np.ndarray]], done: float) -> None:
         """From `Gradients.backward`'s gradients for each shard of a batch, and the share of training done."""
         self._steps += 1
         pace = self._pace * min((done + 1e-3) / WARM_UP, (1 - done) / (1 - WARM_UP))
-
-        def update(numbers: Sequence[int]) -> None:
-            for number in numbers:
-                gradient = shards[0][number]
-                for shard in shards[1:]:
-                    gradient += shard[number]
-                (self._muon if number in self._hidden else self._adam)(number, gradient, pace)
-
-        largest, *rest = sorted(range(len(self._arrays)), key=lambda number: -self._arrays[number].size)
-        map_on_threads(update, [[largest], rest], self._threads)
+        for number, (gradient, *others) in enumerate(zip(*shards, strict=True)):
+            for other in others:
+                gradient += other
+            (self._muon if number in self._hidden else self._adam)(number, gradient, pace)
 
     def _muon(self, number: int, gradient: np.ndarray, pace: float) -> None:
         array, mean = self._arrays[number], self._means[number]

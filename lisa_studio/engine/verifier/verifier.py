@@ -2,36 +2,19 @@
 
 import queue
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
-from lisa_studio.boxes import Boxes, rotate
-from lisa_studio.engine.detection.axes import AXES, SHIFT, SIDES, TURN, decode_turns
+from lisa_studio.boxes import Boxes
 from lisa_studio.engine.detection.grouping import Grouping
 from lisa_studio.engine.detection.pyramid import Pyramid
 from lisa_studio.engine.verifier.crops import Conventions, Sources, crop_sides, octaves_for, sample_crops, standardise
+from lisa_studio.engine.verifier.judgement import Judgement, judge
 from lisa_studio.engine.verifier.network import Activations, Network
 from lisa_studio.overlap import paired_ious
 
-# The network's outputs: the alignment axes, how well the box fits already, and background followed by each class.
-FIT = len(AXES)
-LOGITS = slice(FIT + 1, None)
-CROPS_AT_ONCE = 24  # whose maps fit a core's cache
-
-
-class Judgement(NamedTuple):
-    """One look at each of some boxes."""
-
-    boxes: Boxes  # corrected
-    classes: np.ndarray  # the likeliest, as indices into the model's
-    scores: np.ndarray  # the log-odds of that class, less what a poor fit costs
-    logits: np.ndarray  # (n, 1 + classes): background first
-
-    @property
-    def probabilities(self) -> np.ndarray:
-        odds = np.exp(self.logits - self.logits.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+CROPS_AT_ONCE = 12  # whose maps fit a core's cache beside the weights
+MOST_SAMPLED = 8 * CROPS_AT_ONCE
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +45,18 @@ class Verifier:
 
     def look(self, pyramid: Pyramid, boxes: Boxes, allowed: np.ndarray) -> Judgement:
         """`allowed` (n, classes) says which classes each box may be given."""
-        outputs = np.empty((len(boxes), len(self.network.layers[-1].biases)), np.float32)
-        for begin in range(0, len(boxes), CROPS_AT_ONCE):
-            some = slice(begin, begin + CROPS_AT_ONCE)
-            outputs[some] = self.outputs(*self.crops(pyramid, boxes[some]))
-        judgement = self.judge(boxes, outputs, allowed)
-        frame = np.array([pyramid.width, pyramid.height])
-        return judgement._replace(boxes=self.held_inside(judgement.boxes, judgement.classes, frame))
+        sides = crop_sides(boxes, self.margin)
+        parts = [np.empty((0, len(self.network.layers[-1].biases)), np.float32)]
+        for begin in range(0, len(boxes), MOST_SAMPLED):
+            some = slice(begin, begin + MOST_SAMPLED)
+            parts.append(self.outputs(*self.crops(pyramid, boxes[some], sides[some])))
+        judgement = self.judge(boxes, sides, np.concatenate(parts), allowed)
+        inside = self.held_inside(judgement.boxes, judgement.classes, np.array([pyramid.width, pyramid.height]))
+        return (
+            judgement
+            if inside is judgement.boxes
+            else judgement._replace(boxes=inside, ious=paired_ious(boxes, inside))
+        )
 
     def held_inside(self, boxes: Boxes, classes: np.ndarray, frames: np.ndarray) -> Boxes:
         """A box that sticks out becomes what the image holds of its hull, if that is how its class was labelled.
@@ -78,6 +66,8 @@ class Verifier:
         if not self.keeps_inside:
             return boxes
         hulls = boxes.xyxy
+        if (hulls[:, :2] >= 0).all() and (hulls[:, 2:] <= frames).all():
+            return boxes
         inside = hulls.clip(0, np.tile(frames, 2))
         sides = inside[:, 2:] - inside[:, :2]
         cut = (inside != hulls).any(axis=1) & (4 * sides >= hulls[:, 2:] - hulls[:, :2]).all(axis=1)
@@ -95,47 +85,31 @@ class Verifier:
         gaps = np.log(boxes.areas) / 2 - usual
         return np.minimum(self.max_size_cost, (gaps / np.where(gaps < 0, below, above)) ** 2 / 2)
 
-    def deserves_second_look(self, before: Boxes, first: Judgement) -> np.ndarray:
-        return (first.scores >= self.second_look) & (paired_ious(before, first.boxes) < self.unmoved)
+    def deserves_second_look(self, first: Judgement) -> np.ndarray:
+        return (first.scores >= self.second_look) & (first.ious < self.unmoved)
 
-    def crops(self, pyramid: Pyramid, boxes: Boxes) -> tuple[np.ndarray, np.ndarray]:
-        """The (n, components, side, side) crops of some boxes, and their aspects, as `standardise` takes them."""
-        side = self.network.side
-        sides = crop_sides(boxes, self.margin)
-        octaves = octaves_for(sides, side, self.conventions)
+    def crops(self, pyramid: Pyramid, boxes: Boxes, sides: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For boxes with those `crop_sides`: (n, components, side, side) crops and aspects, for `standardise`."""
+        octaves = octaves_for(sides, self.network.side, self.conventions)
         colour = self.component_count > 1
         sources = Sources.of((pyramid.octave(number, colour), (0, 0), 2**number) for number in range(octaves.max() + 1))
-        crops = sample_crops(sources.table[octaves], boxes, sides, self.component_count, side)
+        crops = sample_crops(sources.table[octaves], boxes, sides, self.component_count, self.network.side)
         return crops, np.log(sides[:, 0] / sides[:, 1])
 
     def outputs(self, crops: np.ndarray, aspects: np.ndarray) -> np.ndarray:
-        """The network's, for up to CROPS_AT_ONCE."""
+        """The network's."""
         try:
             activations = self._spare_activations.get_nowait()
         except queue.Empty:
-            activations = Activations(self.network, CROPS_AT_ONCE)
-        standardise(crops, aspects, self.conventions, activations.inputs)
-        outputs = activations.forward(len(crops)).copy()
+            activations = Activations(self.network, CROPS_AT_ONCE, quantised=True)
+        outputs = np.empty((len(crops), len(self.network.layers[-1].biases)), np.float32)
+        for begin in range(0, len(crops), CROPS_AT_ONCE):
+            some = slice(begin, begin + CROPS_AT_ONCE)
+            standardise(crops[some], aspects[some], self.conventions, activations.inputs)
+            outputs[some] = activations.forward(len(aspects[some]))
         self._spare_activations.put(activations)
         return outputs
 
-    def judge(self, boxes: Boxes, outputs: np.ndarray, allowed: np.ndarray) -> Judgement:
-        """What the network's outputs for some boxes mean."""
-        outputs = outputs.astype(np.float64)
-        rows = np.arange(len(boxes))
-        logits = outputs[:, LOGITS][:, : 1 + len(self.angle_periods)]
-        classes = np.where(allowed, logits[:, 1:], -np.inf).argmax(axis=1)
-        others = logits.copy()
-        others[rows, 1 + classes] = -np.inf
-        odds = logits[rows, 1 + classes] - np.logaddexp.reduce(others, axis=1)
-        scores = odds - self.fit_weight * np.logaddexp(0, -outputs[:, FIT])
-        steps = outputs[:, : len(AXES)].clip(-self.conventions.max_step, self.conventions.max_step)
-        shifts = steps[:, SHIFT] * self.conventions.shift_unit * crop_sides(boxes, self.margin)
-        sides = boxes.sides * np.exp(steps[:, SIDES] * self.conventions.sides_unit)
-        if not self.angle_periods.any():
-            return Judgement(Boxes.around(boxes.centres + shifts, sides), classes, scores, logits)
-        periods = self.angle_periods[classes]
-        angles = (boxes.angles + decode_turns(outputs[:, TURN], periods)) * (periods > 0)
-        return Judgement(
-            Boxes.around(boxes.centres + rotate(shifts, boxes.angles), sides, angles), classes, scores, logits
-        )
+    def judge(self, boxes: Boxes, sides: np.ndarray, outputs: np.ndarray, allowed: np.ndarray) -> Judgement:
+        """What the network's outputs mean, for boxes with those `crop_sides`."""
+        return judge(boxes, sides, outputs, allowed, self.conventions, self.fit_weight, self.angle_periods)

@@ -43,6 +43,25 @@ def test_the_outputs_are_those_of_plain_convolutions(seed, side, count):
     assert activations.forward(count) == pytest.approx(plain_forward(network, inputs[:count]), abs=1e-5)
 
 
+@settings(max_examples=10)
+@given(seeds, st.sampled_from([1e-3, 1, 1e3]), st.booleans())
+def test_a_quantised_network_gives_the_same_to_three_digits_whatever_shares_its_batch(seed, scale, alike):
+    rng = np.random.default_rng(seed)
+    network = new_network(16, 2, [(16, 2), (32, 1), (64, 2)], 96, 9, rng)
+    inputs = rng.normal(0, scale, (3, 16, 16, 2)) * np.array([1, 100, 0])[:, None, None, None]
+    if alike:  # every sum is then about as large as it can be
+        inputs[:2] = scale
+        for layer in network.layers:
+            layer.weights[:] = 0.01
+    activations = Activations(network, 3, quantised=True)
+    activations.inputs[..., 1:-1, 1:-1] = inputs.transpose(0, 3, 1, 2)
+    outputs = activations.forward(3).copy()
+    for own, plain in zip(outputs, plain_forward(network, inputs), strict=True):
+        assert own == pytest.approx(plain, abs=3e-3 * abs(plain).max() + 1e-12)
+    activations.inputs[1:] = 0
+    assert np.array_equal(activations.forward(1)[0], outputs[0])
+
+
 @settings(max_examples=5)
 @given(seeds, st.integers(5, 16))
 def test_the_gradients_are_the_slopes_of_the_outputs(seed, side):

@@ -1,4 +1,3 @@
-import threading
 from datetime import datetime
 
 import pytest
@@ -8,6 +7,7 @@ from lisa_studio.jobs.live.pipeline import Arrival, Pipeline
 from lisa_studio.media.cameras import Camera
 from lisa_studio.media.video import Frame
 from tests.stand_ins import SCENE, plug_in
+from tests.threads import running_threads
 
 STARTED = datetime(2024, 5, 6)
 CAMERA = Camera(0, "../Desk: cam")
@@ -21,7 +21,7 @@ def device(monkeypatch):
 @pytest.fixture
 def start():
     """Starts a pipeline, and returns it with the list of the frames that it works on. No thread may outlive it."""
-    threads, pipelines = set(threading.enumerate()), []
+    threads, pipelines = running_threads(), []
 
     def start(source, work=lambda frame: None, **options):
         frames = []
@@ -32,7 +32,7 @@ def start():
     for pipeline in pipelines:
         pipeline.stop()
         pipeline.join()
-    assert set(threading.enumerate()) <= threads
+    assert running_threads() <= threads
 
 
 @pytest.fixture(scope="session")

@@ -3,9 +3,16 @@ from types import SimpleNamespace
 import pytest
 
 from lisa_studio import export_model
+from lisa_studio.engine.verifier import network
 from tests.c_programs import RUNTIME_SOURCES, STRICT, binding_of, run, varied_detector
 
 MODELS = 16
+
+
+@pytest.fixture(autouse=True)
+def unquantised(monkeypatch):
+    """The runtime's network is in floats. With the engine's in floats too, the two must agree closely."""
+    monkeypatch.setattr(network, "PAIRED_PRODUCTS", False)
 
 
 @pytest.fixture(scope="session")
