@@ -1,9 +1,16 @@
-"""Telling the user that numba is compiling, which takes seconds in which a job reports no progress."""
+"""While numba compiles, which takes seconds in which a job reports no progress: telling the user, and hurrying it."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+import gc
+import multiprocessing
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
 
+import numpy as np
 from numba.core import event
+
+from lisa_studio.errors import UserError
 
 NOTICE = "Compiling the engine (first use only)"
 
@@ -11,6 +18,40 @@ NOTICE = "Compiling the engine (first use only)"
 def watching_compiles(on_change: Callable[[bool], object]) -> AbstractContextManager:
     """Calls `on_change`, on the thread that compiles, with True as each kernel begins and False as it ends."""
     return event.install_listener("numba:compile", _Listener(on_change))
+
+
+@contextmanager
+def sharing_compiles(model: Path) -> Iterator[None]:
+    """If detecting with `model` has to compile, a second process compiles the verifier meanwhile, for numba's cache."""
+    helper = multiprocessing.get_context("spawn").Process(target=_use_verifier, args=(model,), daemon=True)
+
+    def on_change(busy: bool) -> None:
+        if busy and helper.pid is None:
+            helper.start()
+        (gc.disable if busy else gc.enable)()  # collecting would take an eighth of the time, and free next to nothing
+
+    try:
+        with watching_compiles(on_change):
+            yield
+    finally:
+        if helper.pid is not None:
+            helper.terminate()
+            helper.join()
+
+
+def _use_verifier(model_file: Path) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.disable()
+    from lisa_studio.boxes import Boxes
+    from lisa_studio.engine.detection.pyramid import Pyramid
+    from lisa_studio.model_io.model_file import read_model
+
+    with suppress(UserError):  # the file has changed, and the first process compiles what it needs
+        model = read_model(model_file)
+        if model.verifier:
+            model.verifier.look(
+                Pyramid(np.zeros((8, 8), np.uint8)), Boxes.of([(0, 0, 8, 8)]), model.proposed_classes[:1]
+            )
 
 
 class _Listener(event.Listener):

@@ -14,6 +14,7 @@ from lisa_studio.errors import UserError
 
 if TYPE_CHECKING:
     from lisa_studio.engine.tracking.line import Line
+    from lisa_studio.jobs.compiling import sharing_compiles
     from lisa_studio.jobs.detection.batch import BatchSummary
 
 
@@ -49,7 +50,9 @@ def command(
     from threadpoolctl import threadpool_limits
 
     from lisa_studio.detector import BUNDLED_MODELS, EVERY_BOX, Detector
+    from lisa_studio.engine.kernels import thread_count
     from lisa_studio.formats.results.sinks import unfinished_path
+    from lisa_studio.jobs.compiling import sharing_compiles
     from lisa_studio.jobs.detection.batch import DetectionBatch
     from lisa_studio.jobs.detection.inputs import list_inputs
     from lisa_studio.jobs.detection.scanning import ScanOptions, size_notice
@@ -74,6 +77,8 @@ def command(
                 from lisa_studio.jobs.detection.cluster import cluster_scanner
 
                 scanner = stack.enter_context(cluster_scanner(cluster, model_file, options))
+            elif thread_count(threads) > 1:
+                stack.enter_context(sharing_compiles(model_file))
             outputs = BatchOutputs(output, counts, stats, draw, crops)
             write_batch(batch, model_file, outputs, progress, resume=resume, scanner=scanner)
     finally:

@@ -13,7 +13,7 @@ import numpy as np
 from lisa_studio.engine import memory, simd
 from lisa_studio.engine.detection import axes
 from lisa_studio.engine.detection.axes import AXES, UPRIGHT
-from lisa_studio.engine.kernels import kernel_using, subkernel
+from lisa_studio.engine.kernels import kernel_using, subkernel, whole
 from lisa_studio.engine.memory import at, put, scratch
 from lisa_studio.engine.simd import LANES, greater, lesser, load, store, zeros
 
@@ -149,7 +149,7 @@ def advance(
                 features += read
                 put(places, LANES * position, stays)
             # A loop of its own: a store whose place depends on the last window would hold up the next one's reading.
-            passing = 0
+            passing = whole(0)
             for position in range(count):
                 put(alive, passing, at(alive, position))
                 passing += at(places, LANES * position)
