@@ -22,10 +22,8 @@ _POLL_SECONDS = 0.0005
 
 
 @contextmanager
-def sample_window(
-    width: int, height: int, project: Path | None = None, sample: BundledSample = BundledSample.FACES
-) -> Iterator[MainWindow]:
-    """It has none of the user's settings. The copy is kept only if `project` names a folder for it."""
+def welcome_window(width: int, height: int) -> Iterator[tuple[MainWindow, Path]]:
+    """It has none of the user's settings. With it comes a folder that lasts as long."""
     forget_opencv_qt()
     theme.follow_system_theme(QApplication.instance() or QApplication([]))
     with tempfile.TemporaryDirectory() as folder:
@@ -35,12 +33,26 @@ def sample_window(
         window.activateWindow()
         QCursor.setPos(window.mapToGlobal(QPoint(width // 3, 4)))  # where it lights nothing up
         QTest.qWaitForWindowActive(window)
-        window.session.set_project(Project.open(sample_project(project or Path(folder, "sample"), sample=sample)))
-        window.session.project.options.set(learn_while_labelling=False)  # it would train behind what is measured
         try:
-            yield window
+            yield window, Path(folder)
         finally:
             window.close()
+
+
+def open_sample(folder: Path, sample: BundledSample = BundledSample.FACES) -> Project:
+    project = Project.open(sample_project(folder, sample=sample))
+    project.options.set(learn_while_labelling=False)  # it would train behind what is measured
+    return project
+
+
+@contextmanager
+def sample_window(
+    width: int, height: int, project: Path | None = None, sample: BundledSample = BundledSample.FACES
+) -> Iterator[MainWindow]:
+    """The copy is kept only if `project` names a folder for it."""
+    with welcome_window(width, height) as (window, folder):
+        window.session.set_project(open_sample(project or folder / "sample", sample))
+        yield window
 
 
 def show_first_test_scene(window: MainWindow) -> None:

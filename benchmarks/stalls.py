@@ -1,8 +1,9 @@
-"""The longest times that the window's thread is held up while the sample trains, beside those while nothing does."""
+"""The longest times that the window's thread is held up at each first visit, and while the sample trains."""
 
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -10,9 +11,10 @@ import typer
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 
-from benchmarks.sample_window import sample_window, settle, wait
+from benchmarks.sample_window import open_sample, settle, wait, welcome_window
 from benchmarks.tables import markdown
 from lisa_studio.gui.shell.main_window import MainWindow
+from lisa_studio.gui.workspace import WORKSPACES
 
 TICK_MS = 5
 ACTION_SECONDS = 0.4  # between a person's actions
@@ -42,6 +44,10 @@ def _clocks() -> tuple[float, float]:
     return time.perf_counter(), time.thread_time()
 
 
+def first_visit(workspace: str) -> str:
+    return f"building {workspace.capitalize()}, at its first visit"
+
+
 def label(window: MainWindow, stopwatch: Stopwatch, doing: str) -> None:
     """Draw a box, undo it and go to the next image, over and over."""
 
@@ -59,20 +65,25 @@ def label(window: MainWindow, stopwatch: Stopwatch, doing: str) -> None:
 
 def main(seconds: Annotated[float, typer.Option(help="When to press Stop and keep.")] = 600) -> None:
     stopwatch = Stopwatch()
-    with sample_window(1440, 900) as window:
+    with welcome_window(1440, 900) as (window, folder):
+        project = open_sample(folder / "sample")
         stopwatch.watch("starting, with no training", window.preload, TURN_SECONDS)
         settle(window)
+        stopwatch.watch(first_visit("label"), partial(window.session.set_project, project), TURN_SECONDS)
         label(window, stopwatch, "labelling, with no training")
-        stopwatch.watch("building Train, at its first visit", window.top_bar.train_button.click, TURN_SECONDS)
+        stopwatch.watch(first_visit("train"), window.top_bar.train_button.click, TURN_SECONDS)
         train = window.current
         stop_at = time.perf_counter() + seconds
-        stopwatch.watch("building Samples, at its first visit", lambda: window.go("samples"), TURN_SECONDS)
+        stopwatch.watch(first_visit("samples"), lambda: window.go("samples"), TURN_SECONDS)
         while train.queue.current:
             label(window, stopwatch, "labelling while it trains")
             stopwatch.watch("watching the curves", lambda: window.go("train"), TURN_SECONDS)
             if time.perf_counter() > stop_at and train.queue.current:
                 train.monitor.stop_button.click()
-        (run,) = window.session.project.runs.all()
+        (run,) = project.runs.all()
+        for entry in WORKSPACES:  # the rest have more to show once there is a model
+            if first_visit(entry.name) not in stopwatch.gaps:
+                stopwatch.watch(first_visit(entry.name), partial(window.go, entry.name), TURN_SECONDS)
     print(f"The run {run.state}, with {run.summary['stages']} stages in {run.summary['seconds']:.0f} s.\n")
     idle = max(stopwatch.gaps["labelling, with no training"])
     rows = [
