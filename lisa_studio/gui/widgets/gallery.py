@@ -4,6 +4,7 @@ import math
 import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,7 @@ Index = QModelIndex | QPersistentModelIndex
 
 _PADDING = 4  # px
 _TILES_MEASURED = 50
+_CROPS_KEPT = 500  # more than are ever in view
 _WIDEST = 6.0  # aspects of a cell
 _NARROWEST = 0.4
 _NARROWEST_CAPTIONED = 0.75
@@ -100,6 +102,7 @@ class Gallery(QListView):
         self._thumbnails = Thumbnails(tasks, self)
         self._thumbnails.arrived.connect(self.viewport().update)
         self._last_painted: dict[int, Crop] = {}
+        self._crop_in_memory = lru_cache(_CROPS_KEPT)(lambda tile, region, side: render_crop(tile.source, region, side))
         self.setModel(self._rows)
         self.setItemDelegate(_TileDelegate(self))
         self.setFlow(QListView.Flow.LeftToRight)
@@ -113,6 +116,7 @@ class Gallery(QListView):
     def set_tiles(self, tiles: Sequence[Tile], *, keep_place: bool = False) -> None:
         """With `keep_place`, and as many tiles as before, the selection and the scroll position stay."""
         self.tiles = tiles
+        self._crop_in_memory.cache_clear()
         if not keep_place or len(tiles) != self._rows.count:
             self._last_painted.clear()
             aspects = (tiles[row].aspect for row in range(min(len(tiles), _TILES_MEASURED)))
@@ -157,7 +161,7 @@ class Gallery(QListView):
         image: QImage | None
         if isinstance(tile.source, np.ndarray):
             region = painted = region or Box(0, 0, tile.source.shape[1], tile.source.shape[0])
-            image = render_crop(tile.source, region, side)
+            image = self._crop_in_memory(tile, region, side)
         else:
             crop = Crop(tile.source, region, side)
             if self._thumbnails.get(crop) is None and self._last_painted.get(row, crop).path == crop.path:

@@ -45,6 +45,17 @@ def test_only_files_in_view_are_read(gallery, tmp_path, settle, monkeypatch):
     assert 0 < len(read) < 30
 
 
+def test_a_crop_of_an_array_is_made_once_however_often_it_is_painted(gallery, monkeypatch):
+    made = []
+    monkeypatch.setattr(
+        "lisa_studio.gui.widgets.gallery.render_crop", lambda *crop: made.append(crop) or thumbnails.render_crop(*crop)
+    )
+    for grey in (50, 200):
+        gallery.set_tiles([Tile(np.full((9, 9), grey, np.uint8))], keep_place=True)
+        assert [shown_colour(gallery, 0) for _ in range(3)] == [(grey, grey, grey)] * 3
+    assert len(made) == 2
+
+
 def test_a_tip_stays_text(gallery):
     gallery.set_tiles([Tile(np.zeros((4, 4), np.uint8), tip="<b>x</b> & y")])
     document = QTextDocument()
