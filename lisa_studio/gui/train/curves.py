@@ -1,14 +1,15 @@
 """A training's curves: each cascade's stage by stage, and the verifier's as it sees more crops."""
 
+import math
 from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QTimer
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
+from PySide6.QtCore import QRect, QTimer
+from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
 
 from lisa_studio.gui.theme import SERIES, Meaning
 from lisa_studio.gui.train.feature_plot import FeaturePlot
@@ -16,6 +17,7 @@ from lisa_studio.gui.widgets.plot import Plot, pen
 from lisa_studio.jobs.training.folder import CascadeLog
 
 _COLUMNS = 3
+_GAP = 6  # px
 _MS_BETWEEN_PLOTS = 25
 _LINE_WIDTH = 1  # Qt draws any wider line many times more slowly
 _BLUE, _OCHRE, *_ = SERIES
@@ -74,7 +76,7 @@ _VERIFIER_CHARTS = (
 
 
 class _ChartGrid(QWidget):
-    """Plots are made and drawn one at a time, and only in view: all at once, they would hold up the window."""
+    """Plots are made, placed and drawn one at a time, and only in view: all at once, they would hold up the window."""
 
     def __init__(self, charts: Sequence[_Chart], x_label: str, cells: int) -> None:
         super().__init__()
@@ -89,18 +91,19 @@ class _ChartGrid(QWidget):
         self._undrawn: deque[int] = deque()
         self._timer = QTimer(self, interval=_MS_BETWEEN_PLOTS)
         self._timer.timeout.connect(self._draw_next)
-        self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(0, 6, 0, 0)
-        for cell in range(cells):
-            self._grid.setColumnStretch(cell % _COLUMNS, 1)
-            self._grid.setRowStretch(cell // _COLUMNS, 1)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._timer.start()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._draw_again()
+
     def _show_curves(self, xs: np.ndarray, curves: Mapping[str, Sequence[float]]) -> None:
         self._xs = xs
         self._curves = curves
+        self._draw_again()
+
+    def _draw_again(self) -> None:
         self._undrawn += [cell for cell in range(self._cells) if cell not in self._undrawn]
         self._timer.start()
 
@@ -110,12 +113,17 @@ class _ChartGrid(QWidget):
         elif (cell := self._undrawn[0]) not in self.plots:
             self.plots[cell] = self._make_plot(cell)
             self.plots[cell].setParent(self)  # it stays hidden, since its first painting takes as long again
-            self.plots[cell].setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         else:
             self._draw(self._undrawn.popleft())
-            if self.plots[cell].isHidden():
-                self._grid.addWidget(self.plots[cell], *divmod(cell, _COLUMNS))
-                self.plots[cell].show()
+            self.plots[cell].setGeometry(self._place_of(cell))
+            self.plots[cell].show()
+
+    def _place_of(self, cell: int) -> QRect:
+        columns = min(self._cells, _COLUMNS)
+        width = (self.width() + _GAP) // columns
+        height = self.height() // math.ceil(self._cells / columns)
+        row, column = divmod(cell, columns)
+        return QRect(column * width, row * height + _GAP, width - _GAP, height - _GAP)
 
     def _draw(self, cell: int) -> None:
         chart = self._charts[cell]

@@ -1,9 +1,10 @@
 import os
 from dataclasses import replace
+from itertools import combinations
 
 import psutil
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QInputDialog, QPushButton
 
@@ -13,6 +14,7 @@ from lisa_studio.jobs.training.runs import add_run, train_run
 from lisa_studio.labels import Label
 from lisa_studio.project import Project
 from tests import toys
+from tests.gui.by_turn import ByTurn
 from tests.gui.hands import PATIENCE_MS, click, click_row, will_answer, will_save
 
 ENDLESS = toys.QUICK_VALUES | {"stages": 2000, "verifier": False, "stock_negatives": True}
@@ -163,6 +165,19 @@ def test_each_cascade_has_its_own_curves(qtbot, flags, space, settle):
     qtbot.waitUntil(lambda: line.yData is not None and line.yData.tolist() == losses[0])
     QTest.keyClick(details.cascades, Qt.Key.Key_Down)
     qtbot.waitUntil(lambda: line.yData.tolist() == losses[1])
+
+
+def test_the_plots_follow_a_change_of_size_one_at_a_time(qtbot, window, flags, space, settle):
+    flags.runs.add("flag", {})
+    settle()
+    grid = space.monitor.details.cascade
+    qtbot.waitUntil(lambda: len(grid.plots) == 6 and grid.plots[5].isVisible())
+    resized = ByTurn(QEvent.Type.Resize, grid.plots.values())
+    window.resize(1500, 900)
+    qtbot.waitUntil(lambda: (grid.rect().bottomRight() - grid.childrenRect().bottomRight()).manhattanLength() < 4)
+    qtbot.waitUntil(lambda: len(resized.turns) >= 6)
+    assert max(map(len, resized.turns)) == 1
+    assert not any(a.geometry().intersects(b.geometry()) for a, b in combinations(grid.plots.values(), 2))
 
 
 def test_there_is_one_train_button(window, space):
