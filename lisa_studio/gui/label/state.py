@@ -95,8 +95,9 @@ class LabelState(QObject):
     def propose(self, suggestions: list[Label], *, keep_selected: bool = False) -> None:
         """With `keep_selected`, what the user is about to answer or is dragging stays as it is."""
         kept = [label for label in self._proposals if keep_selected and label.id in self.selection]
+        before = self._proposals
         self._proposals = kept + [replace(each, id=next(self._proposal_ids)) for each in unlabelled(suggestions, kept)]
-        if not self.whole_class:
+        if self._proposals != before and not self.whole_class:
             self._gather()
 
     def propose_moves(self, moves: dict[int, Box]) -> None:

@@ -25,6 +25,12 @@ def test_the_run_s_detections_are_offered_and_nothing_is_stored_until_the_answer
     assert [label.box for label in helped.space.state.suggestions] == [label.box for label in offered[2:]]
 
 
+def test_with_no_suggestion_to_take_back_a_change_of_workspace_refills_no_panel(user, qtbot):
+    with qtbot.assertNotEmitted(user.space.state.changed):
+        user.press("Ctrl+8", "Ctrl+1")
+    assert user.space.isVisible()
+
+
 def test_accepting_all_is_one_undo_step(helped):
     offered = len(helped.space.state.suggestions)
     helped.press("Shift+Y")

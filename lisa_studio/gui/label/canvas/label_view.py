@@ -103,7 +103,8 @@ class LabelView(ImageView):
         ratio = self.devicePixelRatioF()
         shows = self.picture, self.to_view, self.size(), ratio, shades()
         if shows != self._backdrop_shows:
-            self._backdrop = QPixmap(self.size() * ratio)
+            if self._backdrop.size() != self.size() * ratio:  # new memory is slow to write to
+                self._backdrop = QPixmap(self.size() * ratio)
             self._backdrop_shows = shows
             self._backdrop.setDevicePixelRatio(ratio)
             with QPainter(self._backdrop) as kept:
