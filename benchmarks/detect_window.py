@@ -58,6 +58,8 @@ def longest_stall(window: MainWindow, action: Callable[[], object]) -> float:
         timed(QApplication.processEvents)
     for _ in range(2):
         timed(QApplication.processEvents)
+        while not window.repaints.idle:
+            timed(QApplication.processEvents)
     return 1000 * max(stalls)
 
 

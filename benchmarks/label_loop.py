@@ -104,7 +104,7 @@ def main(shared: Shared) -> None:
         window.session.set_project(project)
         first = LABELS - EDITS
         project.labels.add(window.session.image_id, [Label("pill", box) for box in boxes[:first]])
-        space = window.current
+        space = window.go("label")
         while not space.learner.is_idle:
             wait(0.1)
         settle(window)

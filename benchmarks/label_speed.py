@@ -38,7 +38,8 @@ def seconds_until(done: Callable[[], object], begin: Callable[[], object] = lamb
     while True:
         QApplication.processEvents()
         if done():
-            QApplication.processEvents()  # paints
+            for _ in range(2):  # one turn asks for the repaint, and the next paints
+                QApplication.processEvents()
             return time.perf_counter() - started
         time.sleep(0.001)
 

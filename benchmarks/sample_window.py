@@ -52,6 +52,7 @@ def sample_window(
     """The copy is kept only if `project` names a folder for it."""
     with welcome_window(width, height) as (window, folder):
         window.session.set_project(open_sample(project or folder / "sample", sample))
+        window.go("label")
         yield window
 
 
@@ -68,6 +69,8 @@ def settle(window: MainWindow) -> None:
         QApplication.processEvents()
     for _ in range(2):  # a plot asks for its repaint one turn after its change
         QApplication.processEvents()
+        while not window.repaints.idle:
+            QApplication.processEvents()
 
 
 def wait(seconds: float) -> None:

@@ -48,6 +48,11 @@ def first_visit(workspace: str) -> str:
     return f"building {workspace.capitalize()}, at its first visit"
 
 
+def press_rail(window: MainWindow, workspace: str) -> None:
+    (action,) = (action for action in window.rail.actions() if action.text() == workspace.capitalize())
+    QTest.mouseClick(window.rail.widgetForAction(action), Qt.MouseButton.LeftButton)
+
+
 def label(window: MainWindow, stopwatch: Stopwatch, doing: str) -> None:
     """Draw a box, undo it and go to the next image, over and over."""
 
@@ -58,7 +63,7 @@ def label(window: MainWindow, stopwatch: Stopwatch, doing: str) -> None:
         QTest.mouseRelease(canvas, Qt.MouseButton.LeftButton, pos=canvas.rect().center())
 
     actions = draw, window.session.project.undo, lambda: QTest.keyClick(window.windowHandle(), "d")
-    stopwatch.watch(doing, lambda: window.go("label"), ACTION_SECONDS)
+    stopwatch.watch(doing, partial(press_rail, window, "label"), ACTION_SECONDS)
     for turn in range(round(TURN_SECONDS / ACTION_SECONDS)):
         stopwatch.watch(doing, actions[turn % len(actions)], ACTION_SECONDS)
 
@@ -66,24 +71,24 @@ def label(window: MainWindow, stopwatch: Stopwatch, doing: str) -> None:
 def main(seconds: Annotated[float, typer.Option(help="When to press Stop and keep.")] = 600) -> None:
     stopwatch = Stopwatch()
     with welcome_window(1440, 900) as (window, folder):
-        project = open_sample(folder / "sample")
         stopwatch.watch("starting, with no training", window.preload, TURN_SECONDS)
         settle(window)
+        project = open_sample(folder / "sample")
         stopwatch.watch(first_visit("label"), partial(window.session.set_project, project), TURN_SECONDS)
         label(window, stopwatch, "labelling, with no training")
         stopwatch.watch(first_visit("train"), window.top_bar.train_button.click, TURN_SECONDS)
         train = window.current
         stop_at = time.perf_counter() + seconds
-        stopwatch.watch(first_visit("samples"), lambda: window.go("samples"), TURN_SECONDS)
+        stopwatch.watch(first_visit("samples"), partial(press_rail, window, "samples"), TURN_SECONDS)
         while train.queue.current:
             label(window, stopwatch, "labelling while it trains")
-            stopwatch.watch("watching the curves", lambda: window.go("train"), TURN_SECONDS)
+            stopwatch.watch("watching the curves", partial(press_rail, window, "train"), TURN_SECONDS)
             if time.perf_counter() > stop_at and train.queue.current:
                 train.monitor.stop_button.click()
         (run,) = project.runs.all()
         for entry in WORKSPACES:  # the rest have more to show once there is a model
             if first_visit(entry.name) not in stopwatch.gaps:
-                stopwatch.watch(first_visit(entry.name), partial(window.go, entry.name), TURN_SECONDS)
+                stopwatch.watch(first_visit(entry.name), partial(press_rail, window, entry.name), TURN_SECONDS)
     print(f"The run {run.state}, with {run.summary['stages']} stages in {run.summary['seconds']:.0f} s.\n")
     idle = max(stopwatch.gaps["labelling, with no training"])
     rows = [

@@ -40,8 +40,8 @@ def run(path: Path | None = None, *, workspace: str | None = None, request: Requ
         if request:
             window.session.request(request)
         elif workspace:
-            window.go(workspace)
-        window.preload()
+            window.visit(workspace)
+        window.session.tasks.turns.call(window.preload)  # it would slow what the user is waiting for
 
     QTimer.singleShot(0, partial(window.opener.open, path, arrive) if path else arrive)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would swallow Ctrl+C, and every edit is stored already

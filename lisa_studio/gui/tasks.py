@@ -5,11 +5,13 @@ import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
 from lisa_studio.errors import Cancelled, UserError
+from lisa_studio.gui.turns import Turns
 from lisa_studio.progress import Progress
 
 Result = TypeVar("Result")
@@ -50,11 +52,12 @@ class Tasks(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
+        self.turns = Turns(self)  # results queue behind these, so that none reaches a workspace that is half built
         self._threads = ThreadPoolExecutor(_MAX_THREADS, thread_name_prefix="task")
         self._running: dict[Hashable, Task] = {}
         self._waiting: dict[Hashable, Task] = {}
         self._closed = False
-        self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._ended.connect(self._queue_delivery, Qt.ConnectionType.QueuedConnection)
 
     def start(
         self,
@@ -104,7 +107,7 @@ class Tasks(QObject):
 
     @property
     def idle(self) -> bool:
-        return not self._running
+        return not self._running and self.turns.idle
 
     @property
     def titled(self) -> list[Task]:
@@ -123,6 +126,9 @@ class Tasks(QObject):
         self._threads.submit(task.work, task.report).add_done_callback(lambda future: self._ended.emit(task, future))
         if task.title:
             self.changed.emit()
+
+    def _queue_delivery(self, task: Task, outcome: Future) -> None:
+        self.turns.call(partial(self._deliver, task, outcome))
 
     def _deliver(self, task: Task, outcome: Future) -> None:
         del self._running[task.key]

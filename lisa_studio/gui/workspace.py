@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QSplitter, QWidget
 from lisa_studio.gui import theme
 from lisa_studio.gui.requests import Request
 from lisa_studio.gui.session import Session
+from lisa_studio.gui.turns import Steps
 from lisa_studio.gui.widgets.text import as_html
 
 
@@ -29,6 +30,10 @@ class Workspace(QWidget):
         super().__init__()
         self.session = session
         self.key_actions: list[QAction] = []
+
+    def build(self) -> Steps:
+        """Make the widgets. Yield after each slow part, such as a plot, so that the window stays responsive."""
+        raise NotImplementedError
 
     def entered(self) -> None:
         """The workspace has come into view."""

@@ -54,11 +54,11 @@ def shown_windows():
 
 @pytest.fixture
 def settle(qtbot, window):
-    """Call it to wait until no background task is left."""
+    """Call it to wait until no background task is left, and the window has been painted."""
 
     def settle():
         QApplication.processEvents()
-        qtbot.waitUntil(lambda: window.session.tasks.idle, timeout=PATIENCE_MS)
+        qtbot.waitUntil(lambda: window.session.tasks.idle and window.repaints.idle, timeout=PATIENCE_MS)
 
     return settle
 
@@ -93,4 +93,5 @@ def project(window, photos):
     project = Project.open(photos)
     project.classes.add("face")
     window.session.set_project(project)
+    window.go("label")
     return project

@@ -47,6 +47,7 @@ def test_from_a_folder_of_photos_to_a_window_stepped_through(qtbot, window, sett
     assert session.project.labels.counts()[session.class_name] == drawn
 
     press("Ctrl+3")
+    settle()
     train = window.current
     click(train.setup.advanced)
     for name, value in QUICK.items():

@@ -1,6 +1,7 @@
 import threading
 
 import pytest
+from PySide6.QtCore import QTimer
 
 from lisa_studio.errors import UserError
 from lisa_studio.gui.tasks import Tasks
@@ -47,6 +48,36 @@ def test_a_user_s_error_becomes_a_message_and_a_fault_stays_an_exception(tasks, 
         tasks.start(lambda _: 1 / 0)
         qtbot.waitUntil(lambda: tasks.idle)
     assert (failure.args, raised[0][0]) == (["No."], ZeroDivisionError)
+
+
+def test_steps_let_other_events_in_but_a_result_waits_for_the_last(tasks, qtbot):
+    heard = []
+    worked = threading.Event()
+
+    def steps():
+        tasks.start(lambda _: worked.set(), lambda _: heard.append("result"))
+        worked.wait()
+        QTimer.singleShot(0, lambda: heard.append("event"))
+        for _ in range(100):
+            yield
+        heard.append("last step")
+
+    tasks.turns.take(steps())
+    qtbot.waitUntil(lambda: tasks.idle)
+    assert heard == ["event", "last step", "result"]
+
+
+def test_a_step_that_fails_does_not_hold_up_the_rest(tasks, qtbot):
+    def failing():
+        yield
+        raise ZeroDivisionError
+
+    heard = []
+    with qtbot.captureExceptions() as raised:
+        tasks.turns.take(failing())
+        tasks.turns.call(lambda: heard.append("next"))
+        qtbot.waitUntil(lambda: tasks.idle)
+    assert (raised[0][0], heard) == (ZeroDivisionError, ["next"])
 
 
 def test_abandoned_tasks_end_without_a_callback(tasks, qtbot):

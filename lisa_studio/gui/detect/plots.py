@@ -7,6 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtWidgets import QWidget
 
 from lisa_studio.gui.detect.state import DetectState
+from lisa_studio.gui.turns import Steps
 from lisa_studio.gui.widgets.controls import row
 from lisa_studio.gui.widgets.plot import Plot
 from lisa_studio.jobs.detection.counting import Histogram
@@ -53,11 +54,14 @@ class Histograms(QWidget):
     def __init__(self, state: DetectState) -> None:
         super().__init__()
         self._state = state
+
+    def build(self) -> Steps:
         self.sizes = _HistogramPlot()
+        yield
         self.counts = _HistogramPlot("Images by count")
         self.setLayout(row(self.sizes, self.counts))
-        state.changed.connect(self._show)
-        state.unit_changed.connect(self._show)
+        self._state.changed.connect(self._show)
+        self._state.unit_changed.connect(self._show)
 
     def _show(self) -> None:
         if not self._state.shown:

@@ -22,7 +22,7 @@ from lisa_studio.gui.detect.summary import SummaryBar
 from lisa_studio.gui.detect.table import CountTableView
 from lisa_studio.gui.detect.thumbnails import ResultGallery
 from lisa_studio.gui.requests import InspectThis, ShowInLabel
-from lisa_studio.gui.session import Session
+from lisa_studio.gui.turns import Steps
 from lisa_studio.gui.widgets.controls import STRETCH, button, column, panel, row
 from lisa_studio.gui.widgets.empty_state import EmptyState
 from lisa_studio.gui.widgets.file_dialogs import ask_folder
@@ -43,15 +43,18 @@ class DetectWorkspace(Workspace):
         "Click a heading": "Sort by it",
     }
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def build(self) -> Steps:
+        session = self.session
         self.state = state = DetectState(session.tasks, self)
         self.model_bar = ModelBar(session)
         self.summary = SummaryBar(state)
         self.table = CountTableView(state)
         self.gallery = ResultGallery(state, session.tasks)
         self.picture = PicturePane(state, session)
+        yield
         self.histograms = Histograms(state)
+        yield from self.histograms.build()
+        yield
         self.save_menu = SaveMenu(state, session, self)
         self.outdated = plain_label("The table is from an earlier choice.", "warning")
         self._scanned_with = self.model_bar.choices

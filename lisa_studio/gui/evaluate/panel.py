@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 from lisa_studio.gui.evaluate.confusion_table import ConfusionTable
 from lisa_studio.gui.evaluate.curve_plot import CurvePlot
 from lisa_studio.gui.evaluate.figure_table import ClassTable, FigureTable
+from lisa_studio.gui.turns import Steps
 from lisa_studio.gui.widgets.controls import STRETCH, button, column, number_field, panel, row
 from lisa_studio.gui.widgets.text import as_caption, plain_label
 from lisa_studio.jobs.evaluation.display import ALL_CLASSES, CHARTS
@@ -24,13 +25,18 @@ class EvaluationPanel(QWidget):
         self.unsaved: dict[str, float] = {}
         self.class_name: str | None = None  # None for all of several
         self._saved: dict[str, float] = {}
+        self.plots: list[CurvePlot] = []
+
+    def build(self) -> Steps:
         self.classes = ClassTable()
         self.classes.class_chosen.connect(self.choose_class)
         self.table = FigureTable()
         self.confusion = ConfusionTable()
-        self.plots = [CurvePlot(chart) for chart in CHARTS]
-        for plot in self.plots:
+        for chart in CHARTS:
+            yield
+            self.plots.append(plot := CurvePlot(chart))
             plot.threshold_dragged.connect(self._set_threshold)
+        yield
         self.threshold_box = number_field(-_LARGEST_SCORE, _LARGEST_SCORE, "Threshold")
         self.threshold_box.valueChanged.connect(self._set_threshold)
         self.save_button = button("Save in the model", self.save_wanted.emit, primary=True)

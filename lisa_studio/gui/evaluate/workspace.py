@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QMenu, QPushButton
 from lisa_studio.files import safe_name
 from lisa_studio.gui.evaluate.mistake_tabs import MistakeTabs
 from lisa_studio.gui.evaluate.panel import EvaluationPanel
-from lisa_studio.gui.session import Session
+from lisa_studio.gui.turns import Steps
 from lisa_studio.gui.widgets.controls import button, column, row
 from lisa_studio.gui.widgets.empty_state import EmptyState, explain_no_run
 from lisa_studio.gui.widgets.file_dialogs import ask_save_path
@@ -38,8 +38,8 @@ class EvaluateWorkspace(Workspace):
         "Double-click a mistake": "Inspect it",
     }
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def build(self) -> Steps:
+        session = self.session
         self._comparer = Comparer(session.project)
         self._others: set[int] = set()  # the runs to show beside the current one
         self._shown_run: Run | None = None
@@ -56,7 +56,9 @@ class EvaluateWorkspace(Workspace):
         self.compare_button.setMenu(self.compare_menu)
         self.report_button = button("Report…", self._report, icon="export", tip="Save all this as one HTML page")
         self.results = EvaluationPanel()
+        yield from self.results.build()
         self.mistakes = MistakeTabs(session)
+        yield
         self.results.changed.connect(self._review)
         self.results.save_wanted.connect(self._save_thresholds)
         self.results.confusion.cell_chosen.connect(self.mistakes.open_cell)

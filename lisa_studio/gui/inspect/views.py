@@ -17,6 +17,7 @@ from lisa_studio.gui.inspect.transport import Transport
 from lisa_studio.gui.inspect.verifier_card import VerifierCard
 from lisa_studio.gui.inspect.window_card import WindowCard
 from lisa_studio.gui.theme import ACCENT
+from lisa_studio.gui.turns import Steps
 from lisa_studio.gui.widgets.controls import column, panel
 from lisa_studio.gui.widgets.text import as_html, plain_label
 from lisa_studio.gui.workspace import Workspace
@@ -25,23 +26,33 @@ from lisa_studio.jobs.inspection.misses import headline
 
 
 class InspectViews(QWidget):
-    def __init__(self, inspector: Inspector, workspace: Workspace) -> None:
+    def __init__(self, inspector: Inspector) -> None:
         super().__init__()
         self._inspector = inspector
+        self.axes: dict[str, AxesPlot] = {}
+
+    def build(self, workspace: Workspace) -> Steps:
+        inspector = self._inspector
         self.headline = plain_label(role="answer")
         tint = faded(ACCENT, 0.14).name(QColor.NameFormat.HexArgb)
         self.headline.setStyleSheet(f"background: {tint}; border-radius: 4px; padding: 0 6px")
         self.image_card = ImageCard(inspector)
         self.window_card = WindowCard(inspector)
+        yield
         self.bin_card = BinCard(inspector)
         self.verifier_card = VerifierCard(inspector)
         self._step_cards = QStackedWidget()
         self._step_cards.addWidget(self.bin_card)
         self._step_cards.addWidget(self.verifier_card)
+        yield
         self.confidence = ConfidencePlot(inspector)
-        self.axes = {unit: AxesPlot(inspector, unit) for unit in dict.fromkeys(each.unit for each in MEASURES.values())}
+        for unit in dict.fromkeys(each.unit for each in MEASURES.values()):
+            yield
+            self.axes[unit] = AxesPlot(inspector, unit)
+        yield
         self.error = ErrorPlot(inspector)
         self.plots = [self.confidence, *self.axes.values(), self.error]
+        yield
         self.table = StageTable(inspector)
         self.transport = Transport(inspector, workspace.add_action)
 

@@ -17,8 +17,8 @@ from lisa_studio.gui.inspect.inspector import Inspector
 from lisa_studio.gui.inspect.source_bar import SourceBar
 from lisa_studio.gui.inspect.views import InspectViews
 from lisa_studio.gui.requests import ExplainMiss, InspectThis, Request
-from lisa_studio.gui.session import Session
 from lisa_studio.gui.theme import Meaning
+from lisa_studio.gui.turns import Steps
 from lisa_studio.gui.widgets.box_menu import box_menu
 from lisa_studio.gui.widgets.controls import column, row
 from lisa_studio.gui.widgets.empty_state import EmptyState
@@ -41,8 +41,8 @@ class InspectWorkspace(Workspace):
         "Drag in a plot": "Go to that stage",
     }
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def build(self) -> Steps:
+        session = self.session
         self._image: int | Path | np.ndarray | None = session.image_id
         self._lent_detector: Detector | None = None  # came with a request, and stands in for the run's
         self._aim = Aim()
@@ -56,7 +56,9 @@ class InspectWorkspace(Workspace):
         self.add_action("Previous image", partial(self.bar.step_image, -1), "A")
         self.add_action("Next image", partial(self.bar.step_image, 1), "D")
         always = set(self.key_actions)
-        self.views = InspectViews(self.inspector, self)
+        self.views = InspectViews(self.inspector)
+        yield from self.views.build(self)
+        yield
         self.export_button = ExportButton(session, self.inspector, self.views)
         self._add_view_actions()
         self._case_actions = [action for action in self.key_actions if action not in always]
@@ -175,8 +177,14 @@ class InspectWorkspace(Workspace):
         if not self._aim.explain:
             self._keep_window()
         self.bar.show_cascade(self.inspector.case.view)
-        self.empty.show_content()
-        self._enable_case_actions(True)
+        self.session.tasks.turns.take(self._uncover_views())
+
+    def _uncover_views(self) -> Steps:
+        if self.empty.is_empty:
+            yield  # laying them out takes as long as filling them
+        if self.inspector.ready:
+            self.empty.show_content()
+            self._enable_case_actions(True)
 
     def _show_failure(self, message: str) -> None:
         self._explain("This cannot be inspected", message, offer=True)

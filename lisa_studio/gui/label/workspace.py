@@ -21,7 +21,7 @@ from lisa_studio.gui.label.panels.side_panel import SidePanel
 from lisa_studio.gui.label.state import LabelState
 from lisa_studio.gui.label.views import LabelViews
 from lisa_studio.gui.requests import Request, ShowInLabel
-from lisa_studio.gui.session import Session
+from lisa_studio.gui.turns import Steps
 from lisa_studio.gui.widgets.box_menu import box_menu
 from lisa_studio.gui.widgets.controls import column, panel
 from lisa_studio.gui.widgets.empty_state import EmptyState
@@ -42,14 +42,15 @@ class LabelWorkspace(Workspace):
         "Alt+1 to 9": "Give the selected boxes that class",
     }
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def build(self) -> Steps:
+        session = self.session
         self.state = LabelState(session, self)
         self.editor = LabelEditor(session, self.state)
         self.index = ImageIndex(session, self.state)
         self.views = LabelViews(session, self.editor, self.index)
         self.page = self.views.page
         self.learner = Learner(session, self.index)
+        yield
         self.assistant = Assistant(session, self.editor, self.page.pictures, self.learner)
         self.image_list = ImageList(session, self.state, self.index)
         self.object_list = ObjectList(session, self.state)
@@ -58,6 +59,7 @@ class LabelWorkspace(Workspace):
         self.lists.addTab(self.image_list, "Images")
         self.lists.addTab(self.object_list, "Objects")
         self.lists.addTab(self.audit_panel, "Audit")
+        yield
         self.commands = Commands(
             self,
             self.editor,
@@ -67,8 +69,10 @@ class LabelWorkspace(Workspace):
             [self.image_list.view, self.object_list.view],
         )
         self.help_bar = HelpBar(self.state, self.assistant, self.learner, self.commands.answers)
+        yield
         self.side = SidePanel(session, self.editor)
         self.add_action("Use the suggested attribute values", self.side.attributes.hints.accept, "R")
+        yield
         middle = panel(column(self.commands, self.views, self.help_bar, spacing=0))
         panes = self.splitter("panes", self.lists, middle, self.side, sizes=[225, 720, 255])
         self.empty = EmptyState(panes, "image-plus")

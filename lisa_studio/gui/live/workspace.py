@@ -20,7 +20,7 @@ from lisa_studio.gui.live.seek_bar import SeekBar
 from lisa_studio.gui.live.source_picker import SourcePicker
 from lisa_studio.gui.live.stage import LiveStage
 from lisa_studio.gui.requests import Request, RunLive
-from lisa_studio.gui.session import Session
+from lisa_studio.gui.turns import Steps
 from lisa_studio.gui.widgets.controls import STRETCH, column, row, scrolling
 from lisa_studio.gui.widgets.text import as_html
 from lisa_studio.gui.workspace import Workspace
@@ -33,8 +33,8 @@ _SIDE_LETTERS = 36
 class LiveWorkspace(Workspace):
     gestures: ClassVar = {"Click": "Freeze; on a still picture, inspect what is there", "Drag": "Pan", "Wheel": "Zoom"}
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def build(self) -> Steps:
+        session = self.session
         self.player = player = LivePlayer(session.tasks, self)
         self.captures = Captures(session, player, self)
         self.recordings = Recordings(session, player, self)
@@ -43,6 +43,7 @@ class LiveWorkspace(Workspace):
         self.panel = LiveOptionPanel()
         self.names = NamePanel(session, player, self.models)
         self.meters = Meters(player)
+        yield
         self._was_camera = False
         self._awaits_line = False
         self._add_actions()

@@ -14,7 +14,7 @@ from lisa_studio.engine.recognition.recognizer import Recognizer
 from lisa_studio.gui.recognize.explain_page import ExplainPage
 from lisa_studio.gui.recognize.results_page import ResultsPage
 from lisa_studio.gui.recognize.speed_page import SpeedPage
-from lisa_studio.gui.session import Session
+from lisa_studio.gui.turns import Steps
 from lisa_studio.gui.widgets.controls import STRETCH, button, column, panel, row
 from lisa_studio.gui.widgets.empty_state import EmptyState, explain_no_run
 from lisa_studio.gui.widgets.model_export import export_model
@@ -55,8 +55,8 @@ class RecognizeWorkspace(Workspace):
         "Drag on the speed-up plot": "Choose the shortlist's size",
     }
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def build(self) -> Steps:
+        session = self.session
         self.recognizer: Recognizer | None = None
         self._questions: list[_Question] = []
         self.attributes = QComboBox(minimumContentsLength=_CHOOSER_LETTERS)
@@ -84,7 +84,8 @@ class RecognizeWorkspace(Workspace):
             self.export_button,
             margin=10,
         )
-        self.page = EmptyState(self._make_tabs(), "account-search-outline")
+        yield from self._build_tabs()
+        self.page = EmptyState(self.tabs, "account-search-outline")
         self.setLayout(column(top, self.page, spacing=0))
         for text, key, step in (("Previous", "A", -1), ("Next", "D", 1)):
             self.add_action(f"{text} image", partial(self.explain.step_image, step), key)
@@ -94,7 +95,7 @@ class RecognizeWorkspace(Workspace):
         session.detector_changed.connect(self._refresh)
         session.run_changed.connect(self._refresh)
 
-    def _make_tabs(self) -> QTabWidget:
+    def _build_tabs(self) -> Steps:
         self.filters = QComboBox()
         self.filters.setAccessibleName("Filter")
         self.filters.addItems(list(_FILTERS.values()))
@@ -104,9 +105,13 @@ class RecognizeWorkspace(Workspace):
         self.candidates.setKeyboardTracking(False)
         self.candidates.valueChanged.connect(self._ask)
         self.save_button = button("Make default", self._save, tip="Store this filter and size in the model")
+        yield
         self.results = ResultsPage(self.session)
+        yield
         self.explain = ExplainPage(self)
+        yield
         self.speed = SpeedPage(self.session)
+        yield
         self.speed.speeds.size_picked.connect(self.candidates.setValue)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.results, "Results")
@@ -121,7 +126,6 @@ class RecognizeWorkspace(Workspace):
         self._corner.addWidget(self._filter_controls)
         self._corner.setContentsMargins(0, 0, 10, 2)
         self.tabs.setCornerWidget(self._corner)
-        return self.tabs
 
     @property
     def question(self) -> _Question | None:

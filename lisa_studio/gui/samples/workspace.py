@@ -13,9 +13,9 @@ from lisa_studio.errors import UserError
 from lisa_studio.gui import theme
 from lisa_studio.gui.samples.negatives_page import NegativesPage
 from lisa_studio.gui.samples.positives_page import PositivesPage, ShownSamples
-from lisa_studio.gui.session import Session
 from lisa_studio.gui.train.draft import RunDraft
 from lisa_studio.gui.train.settings_form import SettingsForm
+from lisa_studio.gui.turns import Steps
 from lisa_studio.gui.widgets.controls import button, column, panel, row, scrolling
 from lisa_studio.gui.widgets.empty_state import EmptyState
 from lisa_studio.gui.widgets.file_dialogs import ask_folder
@@ -46,8 +46,8 @@ class _Images(NamedTuple):
 
 
 class SamplesWorkspace(Workspace):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def build(self) -> Steps:
+        session = self.session
         self.draft = RunDraft(session)
         self._images: _Images | None = None
         self._read_for: object = None  # what `_images` depends on, besides the labels
@@ -59,8 +59,10 @@ class SamplesWorkspace(Workspace):
         self.form.edited.connect(self._edit)
         self.range_label = plain_label(role="muted", wrap=True)
         self.export_button = button("Export samples…", self._export, icon="export", tip="As images, with a CSV")
+        yield
         self.positives = PositivesPage(session)
         self.negatives = NegativesPage(session, self.draft)
+        yield
         self.tabs = QTabWidget()
         self.tabs.addTab(self.positives, "Positives")
         self.tabs.addTab(self.negatives, "Negatives")

@@ -1,11 +1,11 @@
 """The Train workspace."""
 
 from lisa_studio.gui.requests import Request
-from lisa_studio.gui.session import Session
 from lisa_studio.gui.train.monitor import Monitor
 from lisa_studio.gui.train.run_queue import RunQueue
 from lisa_studio.gui.train.run_table import RunTable
 from lisa_studio.gui.train.setup_panel import SetupPanel
+from lisa_studio.gui.turns import Steps
 from lisa_studio.gui.widgets.controls import column, panel, row
 from lisa_studio.gui.widgets.empty_state import EmptyState
 from lisa_studio.gui.widgets.text import confirm
@@ -15,12 +15,13 @@ from lisa_studio.project import Change, Run, Topic
 
 
 class TrainWorkspace(Workspace):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def build(self) -> Steps:
+        session = self.session
         self.queue = RunQueue(session, self)
         self.setup = SetupPanel(session, self.queue)
         self.monitor = Monitor(session, self.queue)
         self.table = RunTable(session, self.queue)
+        yield
         table_and_log = self.splitter("log", self.table, self.monitor.log_view, sizes=[560, 340], in_proportion=True)
         below = panel(column(table_and_log, margin=10))
         self.runs = EmptyState(

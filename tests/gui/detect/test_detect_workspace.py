@@ -67,8 +67,9 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def empty(window, detector):
+def empty(window, detector, settle):
     QTest.keyClick(window, "8", Qt.KeyboardModifier.ControlModifier)
+    settle()
     return window.current
 
 

@@ -40,7 +40,8 @@ def test_an_export_replaces_an_earlier_one_and_nobody_elses_file(export, tmp_pat
 
 
 def test_the_png_is_the_view(export, workspace):
-    assert np.array_equal(Image.open(export("PNG")), pixels_of(workspace.views))
+    shown = pixels_of(workspace.views)
+    assert np.array_equal(Image.open(export("PNG")), shown)
 
 
 def test_the_gif_plays_the_trace_and_leaves_the_stage_as_it_was(qtbot, export, workspace, inspector, mouse):

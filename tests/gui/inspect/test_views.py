@@ -139,3 +139,11 @@ def test_everything_fits_the_smallest_screen_either_way_round(window, views, pre
         press("W", "M")
         assert window.size().toTuple() == (1280, 720)
     assert views.window_card.width() > views.image_card.width()
+
+
+def test_the_first_case_fills_the_views_in_one_turn_and_shows_them_in_the_next(window, scenes, settle):
+    workspace = window.go("inspect")
+    was_shown = []
+    workspace.inspector.moved.connect(lambda: was_shown.append(workspace.views.isVisible()))
+    settle()
+    assert (was_shown, workspace.views.isVisible()) == ([False], True)

@@ -105,9 +105,10 @@ def test_a_picture_that_never_changes_still_follows_the_options(running, device,
     until(lambda: not running.stage.view.overlays)
 
 
-def test_with_no_camera_the_sample_clip_is_offered(window, monkeypatch, tmp_path, until):
+def test_with_no_camera_the_sample_clip_is_offered(window, monkeypatch, tmp_path, settle, until):
     plug_in(monkeypatch, ())
     window.session.request(RunLive("face", "camera"))
+    settle()
     stage = window.current.stage
     assert stage.empty.button.text() == "Play the sample clip"
     click(stage.empty.button)
@@ -186,7 +187,7 @@ def test_side_by_side_shows_the_work_and_the_cost_of_both(running, press, until)
     until(lambda: running.meters.rate.curves["shown"][-1] > 0 and "detect" in running.meters.steps.curves)
 
 
-def test_a_new_run_takes_over_and_every_class_can_watch_at_once(window, device, project, until):
+def test_a_new_run_takes_over_and_every_class_can_watch_at_once(window, device, project, until, settle):
     def finish_run(class_name):
         run = project.runs.add(class_name, {})
         Detector.load("face").save(run.model_path)
@@ -196,6 +197,7 @@ def test_a_new_run_takes_over_and_every_class_can_watch_at_once(window, device, 
         return {overlay.data.model.title for overlay in live.stage.view.overlays}
 
     window.session.request(RunLive("face"))
+    settle()
     live = window.current
     click(live.stage.empty.button)
     until(lambda: shown() == {"Faces (not for commercial use)"})

@@ -32,8 +32,8 @@ def number(live):
 def paused(window, device, video, press, settle, until):
     """At the first frame of the video."""
     window.session.request(RunLive("face", str(video)))
-    live = window.current
     settle()
+    live = window.current
     until(lambda: live.stage.view.overlays)
     press(Qt.Key.Key_Space)
     QTest.keyClick(live.seek_bar.slider, Qt.Key.Key_End)
