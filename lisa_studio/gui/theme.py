@@ -2,11 +2,12 @@
 
 from dataclasses import asdict, dataclass
 from enum import Enum
+from functools import cache
 from pathlib import Path
 from string import Template
 
 import qtawesome
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -32,6 +33,7 @@ SERIES = ("#6b7cff", "#b09a2a", "#2fb5c4", "#a86bd6", "#a9765b", "#7f8c99")
 
 ACCENT = "#4f63e8"
 _ICON_GREY = "#7c8594"  # readable on both backgrounds, so icons outlive a change of theme
+_ICON_SIZE = QSize(96, 96)  # the largest that is shown, at display scale 2
 _STYLED = "styled"  # a property of windows
 
 
@@ -57,9 +59,14 @@ def shades() -> Shades:
     return DARK if QGuiApplication.palette().window().color().lightnessF() < 0.5 else LIGHT
 
 
+@cache
 def icon(name: str, colour: str = _ICON_GREY) -> QIcon:
     """A Material Design icon by its name, such as "play" or "folder-open-outline"."""
-    return qtawesome.icon(f"mdi6.{name}", color=colour, color_disabled=(_ICON_GREY, 80))
+    glyph = qtawesome.icon(f"mdi6.{name}", color=colour, color_disabled=(_ICON_GREY, 80))
+    drawn = QIcon()  # the glyph would be drawn again, in Python, at every repaint
+    for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected, QIcon.Mode.Disabled):
+        drawn.addPixmap(glyph.pixmap(_ICON_SIZE, mode), mode)
+    return drawn
 
 
 def follow_system_theme(application: QApplication) -> None:

@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QProgressBar
+from qtawesome.iconic_font import CharIconPainter
 
 from lisa_studio.gui.requests import ShowInLabel
 from lisa_studio.gui.widgets.plot import Plot
@@ -93,6 +94,14 @@ def test_changes_to_plots_and_bars_are_painted_together_afterwards(window, qtbot
     assert painted.turns == []
     qtbot.waitUntil(lambda: bool(painted.turns) and window.repaints.idle)
     assert painted.turns == [[window.rail]]
+
+
+def test_painting_draws_no_icon_from_its_font(window, project, settle, monkeypatch):
+    settle()
+    drawn = []
+    monkeypatch.setattr(CharIconPainter, "paint", lambda *glyph: drawn.append(glyph))
+    window.grab()
+    assert drawn == []
 
 
 def test_the_collector_walks_the_libraries_neither_while_they_load_nor_after_the_first_kernel(tmp_path):
