@@ -19,7 +19,8 @@ from benchmarks.trainings import Work, trained
 from benchmarks.yolo_nano import Yolo
 from lisa_studio.files import write_atomically
 
-SPEEDS = [0.25, 0.5, 1.0]  # beside the default, which is 0
+SPEEDS = [0.25, 0.5, 0.75, 1.0]  # beside the default, which is 0
+LONG_TURN = 10  # images
 
 TimedSet = StrEnum("TimedSet", {name: name for name in ("faces", "pills", "circuits", "chess", "thermal-cars")})
 
@@ -71,6 +72,7 @@ def compare(name: str, entrants: dict[str, Entrant], shared: Path, timed: int) -
     megapixels = sum(image["width"] * image["height"] for image in images) / 1e6
     contestants = {detector: entrant.start() for detector, entrant in entrants.items()}
     outcomes = in_turns(contestants, images)
+    warm = in_turns(contestants, images, LONG_TURN)
     rows = []
     measured = []
     for detector, (_, scores) in entrants.items():
@@ -81,9 +83,11 @@ def compare(name: str, entrants: dict[str, Entrant], shared: Path, timed: int) -
                 name: detector,
                 "AP50": f"{scores['ap']:.3f}" if scores else "untrained",
                 "recall at 0.1 false per image": f"{scores['recall_at_0.1_fppi']:.3f}" if scores else "",
-                "ms per image": f"{1000 * seconds / len(images):.1f}",
+                "ms per image": f"{1000 * seconds / len(images):.2f}",
                 "ms per megapixel": f"{1000 * seconds / megapixels:.1f}",
                 "time against ours": f"{seconds / outcomes[OURS].seconds:.2f}x",
+                f"ms, {LONG_TURN} images a turn": f"{1000 * warm[detector].seconds / len(images):.2f}",
+                "that against ours": f"{warm[detector].seconds / warm[OURS].seconds:.2f}x",
                 "peak MB": f"{contestants[detector].finish().megabytes:.0f}",
             }
         )

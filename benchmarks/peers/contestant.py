@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 from benchmarks.peers import environments
@@ -53,13 +54,13 @@ class Contestant:
         return wait(self._process, self._started)
 
 
-def in_turns(contestants: Mapping[str, Contestant], images: list[Entry]) -> dict[str, Outcome]:
-    """Image by image, so that a slow spell of the machine slows them all."""
+def in_turns(contestants: Mapping[str, Contestant], images: list[Entry], turn: int = 1) -> dict[str, Outcome]:
+    """`turn` images at a time, so that a slow spell of the machine slows them all."""
     for contestant in contestants.values():
         contestant.detect(max(images, key=lambda image: len(image["objects"])))  # loads or compiles what it needs
     outcomes = {name: Outcome() for name in contestants}
-    for image in images:
-        for name, contestant in contestants.items():
+    for first in range(0, len(images), turn):
+        for (name, contestant), image in product(contestants.items(), images[first : first + turn]):
             outcome = contestant.detect(image)
             outcomes[name].results += outcome.results
             outcomes[name].seconds += outcome.seconds

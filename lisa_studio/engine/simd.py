@@ -236,7 +236,7 @@ def add_product(_: Any, total: Any, vector: Any, number: Any) -> Any:
             )
             for first in (0, half)
         ]
-        return builder.add(arguments[0], _lanes(builder, *halves, 0, total.lanes))
+        return builder.add(arguments[0], _lanes(builder, halves[0], halves[1], 0, total.lanes))
 
     return total(total, vector, number), generate
 
@@ -246,7 +246,7 @@ def shifted(_: Any, vector: Any, following: Any, lanes: Any) -> Any:
     """The vector that begins a constant number of `lanes` into `vector`, and ends in the one `following` it."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _lanes(builder, *arguments[:2], lanes.literal_value, vector.lanes)
+        return _lanes(builder, arguments[0], arguments[1], lanes.literal_value, vector.lanes)
 
     return vector(vector, following, lanes), generate
 

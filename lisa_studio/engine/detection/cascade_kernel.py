@@ -207,7 +207,7 @@ def _turn(window: np.recarray, angle_period: int) -> None:
 
     Square roots halve the angle in a fraction of the time that an arctangent, a sine and a cosine take.
     """
-    cos, sin = np.float64(window.turn_cos) + 1e-30, np.float64(window.turn_sin)
+    cos, sin = window.turn_cos + 1e-30, window.turn_sin + 0.0  # in double precision, and never both zero
     for _ in range(2 if angle_period == 90 else 1):
         longer = math.sqrt(cos * cos + sin * sin) + abs(cos)
         cos, sin = (longer if cos >= 0 else abs(sin)), (sin if cos >= 0 else math.copysign(longer, sin))

@@ -110,8 +110,9 @@ def _group(
         # On each shelf only a band of boxes can touch the leader, which keeps large images from costing n squared.
         while position < count:
             shelf = math.floor(at(places, at(by_place, position)) / _SHELF + 0.5)
+            end = max(_count_below(places, by_place, (shelf + 0.5) * _SHELF), position + 1)  # even past a NaN
             position = _count_below(places, by_place, shelf * _SHELF + own.top - (1 << shelf))
-            while position < count and at(places, at(by_place, position)) <= shelf * _SHELF + own.bottom:
+            while position < end and at(places, at(by_place, position)) <= shelf * _SHELF + own.bottom:
                 other = at(by_place, position)
                 member = at(members, other)
                 position += 1
@@ -131,7 +132,7 @@ def _group(
                     member.cost = max(
                         member.cost, covered * covered * (rule.covered_cost + rule.covered_share * behind)
                     )
-            position = _count_below(places, by_place, (shelf + 0.5) * _SHELF)
+            position = end
         for column in range(5 * groups, 5 * groups + 5):
             put(merged, column, at(merged, column) / total)
         put(leaders, groups, leader)

@@ -56,6 +56,11 @@ def level_length(length: int, zoom: float) -> int:
     return max(1, round(length * zoom * 2**octaves))
 
 
+def require_room(width: int, height: int, zoom: float) -> None:
+    if width * height * zoom**2 > MAX_LEVEL_PIXELS:
+        raise UserError("Finding objects that small would enlarge the image past 500 megapixels; raise the size.")
+
+
 class Pyramid:
     """Keeps its octaves, in grey and in colour as they are asked for, so that any models share the work on an image."""
 
@@ -75,8 +80,7 @@ class Pyramid:
 
     def level(self, zoom: float, colour: bool) -> Components:
         """The image with `zoom` pixels for each of its own."""
-        if self.width * self.height * zoom**2 > MAX_LEVEL_PIXELS:
-            raise UserError("Finding objects that small would enlarge the image past 500 megapixels; raise the size.")
+        require_room(self.width, self.height, zoom)
         number = octave_above(zoom)
         octave = self.octave(number, colour)
         rest = zoom * 2**number

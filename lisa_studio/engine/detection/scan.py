@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from lisa_studio.engine.detection.cascade import Cascade
 from lisa_studio.engine.detection.cascade_kernel import WINDOW, alignments_of, angles_of
 from lisa_studio.engine.detection.channels import Tile
 from lisa_studio.engine.detection.grid import Grid
-from lisa_studio.engine.detection.pyramid import Pyramid, level_length
+from lisa_studio.engine.detection.pyramid import Pyramid, level_length, require_room
 from lisa_studio.engine.detection.sweep import Sweep, borrowed_planes, sweep
 from lisa_studio.engine.detection.window import WindowShape
 from lisa_studio.engine.kernels import map_on_threads
@@ -53,9 +54,9 @@ class _Patch(NamedTuple):
     """One cascade's windows in one tile."""
 
     search: int
-    size: float
-    columns: range  # their centres, in pixels of the level
+    columns: range  # their centres, in pixels of the tile
     rows: range
+    place: tuple[int, int, float]  # the tile's corner in its level, and the windows' size in the image
 
 
 class _Task(NamedTuple):
@@ -71,48 +72,63 @@ def scan(
     colour = any(search.cascade.uses_colour for search in searches)
     if image.width * image.height < PIXELS_PER_THREAD:
         threads = 1
-    zooms = {level: search.grid.zoom(level) for search in searches for level in search.levels}
-    pictures = {zoom: image.level(zoom, colour) for _, zoom in sorted(zooms.items())}
-    tasks = [task for level in sorted(zooms) for task in _tasks(searches, level, zooms[level], image, colour)]
+    tasks = _plan(tuple(search[1:] for search in searches), image.width, image.height, colour)
+    pictures = {zoom: image.level(zoom, colour) for zoom in dict.fromkeys(task.zoom for task in tasks)}
 
     def run(task: _Task) -> list[Sweep]:
-        left, top = task.tile[:2]
         with borrowed_planes(pictures[task.zoom], task.tile) as planes:
             return [
-                sweep(searches[search].cascade, planes, _less(columns, left), _less(rows, top), keep_rejected)
-                for search, _, columns, rows in task.patches
+                sweep(searches[search].cascade, planes, columns, rows, keep_rejected)
+                for search, columns, rows, _ in task.patches
             ]
 
     parts: list[list] = [[] for _ in searches]
     for task, sweeps in zip(tasks, map_on_threads(run, tasks, threads), strict=True):
         for patch, own in zip(task.patches, sweeps, strict=True):
-            parts[patch.search].append((own, (task.tile.left, task.tile.top, patch.size)))
+            parts[patch.search].append((own, patch.place))
     return [_joined(search.cascade.window, own) for search, own in zip(searches, parts, strict=True)]
 
 
-def _tasks(searches: Sequence[Search], level: int, zoom: float, image: Pyramid, colour: bool) -> Iterator[_Task]:
-    width, height = level_length(image.width, zoom), level_length(image.height, zoom)
-    grids = [
-        (number, grid.size(level), grid.centres(width, grid.window.span[0]), grid.centres(height, grid.window.span[1]))
-        for number, (_, grid, levels) in enumerate(searches)
-        if level in levels
+@lru_cache(maxsize=16)  # a camera's pictures are all of one size
+def _plan(searches: tuple[tuple[Grid, range], ...], width: int, height: int, colour: bool) -> list[_Task]:
+    tasks = []
+    for level in sorted({level for _, levels in searches for level in levels}):
+        grids = {number: grid for number, (grid, levels) in enumerate(searches) if level in levels}
+        zoom = grids[max(grids)].zoom(level)
+        require_room(width, height, zoom)
+        for tile, patches in _tiles(grids, level, level_length(width, zoom), level_length(height, zoom), colour):
+            tasks.append(_Task(zoom, tile, patches))
+    return tasks
+
+
+def _tiles(
+    grids: dict[int, Grid], level: int, width: int, height: int, colour: bool
+) -> Iterator[tuple[Tile, list[_Patch]]]:
+    """Of a level with that width and height, for some searches' grids."""
+    centres = [
+        (number, grid.centres(width, grid.window.span[0]), grid.centres(height, grid.window.span[1]))
+        for number, grid in grids.items()
     ]
     across, down = math.ceil(width / TILE_WIDTH), math.ceil(height / TILE_HEIGHT)
     for row, column in product(range(down), range(across)):
-        patches = []
+        shares = []
         left = width
         top = height
         right = 0
         bottom = 0
-        for number, size, columns, rows in grids:
+        for number, columns, rows in centres:
             columns, rows = _share(columns, column, across), _share(rows, row, down)
             if columns and rows:
-                patches.append(_Patch(number, size, columns, rows))
-                sideways, upwards = searches[number].cascade.window.reach
+                shares.append((number, columns, rows))
+                sideways, upwards = grids[number].window.reach
                 left, right = min(left, columns[0] - sideways), max(right, columns[-1] + sideways)
                 top, bottom = min(top, rows[0] - upwards), max(bottom, rows[-1] + upwards)
+        patches = [
+            _Patch(number, _less(columns, left), _less(rows, top), (left, top, grids[number].size(level)))
+            for number, columns, rows in shares
+        ]
         if patches:
-            yield _Task(zoom, Tile(left, top, right - left, bottom - top, colour), patches)
+            yield Tile(left, top, right - left, bottom - top, colour), patches
 
 
 def _share(centres: range, part: int, parts: int) -> range:
@@ -124,7 +140,7 @@ def _less(centres: range, corner: int) -> range:
 
 
 def _joined(shape: WindowShape, parts: list[tuple[Sweep, tuple[int, int, float]]]) -> Survivors:
-    """Each sweep comes with its tile's corner, and its windows' size."""
+    """Each sweep comes with its patch's place."""
     if not parts:
         return Survivors(shape, np.empty((0, 3)), np.empty(0, WINDOW), 0, 0)
     sweeps, places = zip(*parts, strict=True)

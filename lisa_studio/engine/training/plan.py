@@ -192,7 +192,7 @@ def _window(boxes: Boxes, period: int, surroundings: bool, verifies: bool, setti
         side = float(np.clip(np.quantile(sides, 0.05), SMALLEST_FILTER, LARGEST_FILTER))
     else:
         side = max(SMALLEST_WINDOW, float(np.median(sides)))
-    side = min(side, settings.window_size)
+    side = settings.filter_side if verifies and settings.filter_side else min(side, settings.window_size)
     # A long object keeps more than its share of the short side, where detail would otherwise vanish.
     short = max(MIN_SIDE, round(side / slenderness**0.25))
     long = round(short * slenderness)

@@ -43,6 +43,13 @@ class Settings(BaseModel):
         default=True, description="Let a small network name, score and tighten what the cascade lets through."
     )
     filter_stages: int = Field(default=141, ge=1, le=5000, description="The most stages in front of a verifier.")
+    filter_side: int = Field(
+        default=0,
+        ge=0,
+        le=64,
+        multiple_of=8,
+        description="The side of a window in front of a verifier, in pixels. 0 takes 18 to 24, by the smaller labels.",
+    )
     verifier_samples: int = Field(
         default=400_000, ge=1000, le=20_000_000, description="The most perturbed crops that the verifier learns from."
     )

@@ -1,6 +1,6 @@
 """Training the verifier: batches of lessons, drawn most often where it is still wrong."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
@@ -120,7 +120,8 @@ class VerifierTrainer:
                 now, following = pairs[first : first + SHARDS], pairs[first + SHARDS : first + 2 * SHARDS]
                 results += map_on_threads(call, (partial(learn, *pair) for pair in now), self._threads)
                 # The update is one thread's work, so the others cut the next crops meanwhile.
-                map_on_threads(call, [update, *(partial(show, *pair) for pair in following)], self._threads)
+                jobs: list[Callable[[], None]] = [update, *(partial(show, *pair) for pair in following)]
+                map_on_threads(call, jobs, self._threads)
             class_losses, box_losses = map(np.concatenate, zip(*results, strict=True))
             losses[chosen] += 0.6 * (class_losses.clip(max=HARD_LOSS) - losses[chosen])
             yield Losses(self._step * batch, float(class_losses.mean()), float(box_losses.mean()))

@@ -12,7 +12,8 @@ RULE = Grouping()
 
 @given(st.integers(0, 2**32), st.integers(0, 80), st.booleans(), st.floats(0.1, 0.7), st.sampled_from([0, 0.4]))
 def test_groups_are_those_of_a_plain_greedy_search(seed, count, turned, same_object, thinnest):
-    rng, rule = np.random.default_rng(seed), Grouping(same_object, thinnest=thinnest)
+    rng = np.random.default_rng(seed)
+    rule = Grouping(same_object, covered_cost=seed % 2, covered_share=0, thinnest=thinnest)
     angles = rng.choice([0, 90, *rng.uniform(-400, 400, 8)], count) * turned
     boxes = Boxes.around(rng.uniform(0, 90, (count, 2)), rng.uniform(3, 90, (count, 2)), angles)
     scores, compared, leader_of = rng.normal(0, 5, count), thickened(boxes, thinnest), {}
@@ -23,6 +24,12 @@ def test_groups_are_those_of_a_plain_greedy_search(seed, count, turned, same_obj
     groups = group(boxes, scores, rule)
     assert groups.leaders[groups.group_of].tolist() == [leader_of[member] for member in range(count)]
     assert (np.diff(groups.scores) <= 0).all()
+
+
+@pytest.mark.parametrize("number", [np.nan, np.inf, 1e300])
+def test_boxes_of_a_network_that_overflowed_do_not_hide_the_others(number):
+    groups = group(Boxes.of([[0, 0, 20, 20], [number] * 4, [0, number, 5, 5]]), np.array([3.0, number, 1]), RULE)
+    assert (0, 0, 20, 20) in list(groups.boxes)
 
 
 def test_agreement_raises_a_score_and_averages_the_box():

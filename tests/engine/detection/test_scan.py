@@ -10,9 +10,10 @@ from lisa_studio import Box, Detector, UserError
 from lisa_studio.detector import EVERY_BOX, Cost
 from lisa_studio.engine.detection import scan as scan_module
 from lisa_studio.engine.detection.cascade_kernel import alignments_of
-from lisa_studio.engine.detection.channels import BORDER, compute_planes
+from lisa_studio.engine.detection.channels import BORDER, Tile, compute_planes
 from lisa_studio.engine.detection.grid import Grid
 from lisa_studio.engine.detection.pyramid import Pyramid
+from lisa_studio.engine.detection.resizing import resize
 from lisa_studio.engine.detection.scan import Search, scan
 from lisa_studio.engine.detection.window import WindowShape
 from tests.engine.detection.plain_algorithm import PLANES, box_reader, classify
@@ -22,13 +23,15 @@ seeds = st.integers(0, 2**32)
 
 
 @settings(max_examples=8)
-@given(seeds, st.integers(14, 70))
-def test_planes_hold_the_boxes_of_the_plain_channels(seed, width):
-    components = np.random.default_rng(seed).integers(0, 256, (3, 16, width), np.uint8)
-    planes, box = compute_planes(components), box_reader(components)
+@given(seeds, st.integers(14, 70), st.sampled_from([13, 33, 36, 70]), st.integers(-20, 20), st.sampled_from([1, 3]))
+def test_planes_hold_the_boxes_of_the_plain_channels(seed, width, height, corner, count):
+    components = np.random.default_rng(seed).integers(0, 256, (count, 40, 50), np.uint8)
+    planes = compute_planes(components, Tile(corner, -corner, width, height, True))
+    box = box_reader(np.concatenate([components, np.full((3 - count, 40, 50), 128, np.uint8)]))
     for plane, (channel, side) in zip(planes, PLANES, strict=True):
-        rows, columns = (range(BORDER - side // 2, length - BORDER - side // 2 + 1) for length in (16, width))
-        assert plane[np.ix_(rows, columns)].tolist() == [[box(channel, side, x, y) for x in columns] for y in rows]
+        rows, columns = (range(BORDER - side // 2, length - BORDER - side // 2 + 1) for length in (height, width))
+        plain = [[box(channel, side, x + corner, y - corner) for x in columns] for y in rows]
+        assert plane[np.ix_(rows, columns)].tolist() == plain
 
 
 @settings(max_examples=20)
@@ -50,6 +53,8 @@ def test_scan_and_trace_agree_with_the_plain_algorithm(seed, colour, sloped, lev
         agreed.append(same and np.allclose(alignment, accumulated, atol=1e-5 * bool(period), rtol=0))
     assert np.mean(agreed) >= (0.95 if period else 1)  # a sine in single precision may round a place the other way
     assert (found.windows, found.features) == (len(found.starts), found.states["stages_read"].sum())
+    assert survivors.features == found.features
+    assert survivors.states.tobytes() == found.states[branch.cascade.passed(found.states)].tobytes()
 
 
 @settings(max_examples=10)
@@ -63,6 +68,7 @@ def test_survivors_do_not_depend_on_tiles_threads_or_other_cascades(seed, colour
     with pytest.MonkeyPatch.context() as patch:
         for name, value in {"TILE_WIDTH": 37, "TILE_HEIGHT": 23, "PIXELS_PER_THREAD": 0}.items():
             patch.setattr(scan_module, name, value)
+        patch.setattr(scan_module, "_plan", scan_module._plan.__wrapped__)
         tiled, _ = scan(searches, pyramid, threads=3)
     rows = [
         sorted(np.column_stack([each.starts, each.confidences, each.boxes.array]).tolist()) for each in (alone, tiled)
@@ -107,6 +113,14 @@ def test_every_whole_object_is_within_half_a_step_of_a_window(length, side, step
     centres = np.array(grid.centres(length, side))
     for middle in np.arange(side / 2, length - side / 2):
         assert abs(centres - middle).min() <= grid.pixel_step(side) / 2 + 0.5
+
+
+@settings(max_examples=100)
+@given(seeds, st.integers(2, 40), st.one_of(st.integers(2, 40), st.integers(1000, 1100)), st.floats(0.5001, 3))
+def test_resizing_gives_the_bytes_of_opencv(seed, height, width, zoom):
+    components = np.random.default_rng(seed).integers(0, 256, (2, height, width), np.uint8)
+    expected = [cv2.resize(each, None, None, zoom, zoom, cv2.INTER_LINEAR) for each in components]
+    assert np.array_equal(resize(components, zoom), expected)
 
 
 @given(st.floats(0.07, 2.5))
