@@ -14,7 +14,6 @@ from lisa_studio.errors import UserError
 
 if TYPE_CHECKING:
     from lisa_studio.engine.tracking.line import Line
-    from lisa_studio.jobs.compiling import sharing_compiles
     from lisa_studio.jobs.detection.batch import BatchSummary
 
 
