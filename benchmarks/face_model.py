@@ -14,29 +14,31 @@ from lisa_studio.labels import LabelSet
 
 SOURCES = ("faces/train.json", "faces-wild/train.json")
 BACKGROUNDS = "backgrounds"
-# Trained once and run everywhere, so it gets a longer training, and a sparser grid and an earlier rejection for speed.
+# Trained once and run everywhere, so it gets a longer training, and larger windows on a sparser grid for speed.
 SETTINGS = Settings(
-    filter_stages=397,
-    samples=20_000,
-    candidates=2400,
-    verifier_samples=1_000_000,
+    filter_side=32,
+    filter_stages=653,
+    samples=40_000,
+    candidates=8000,
+    verifier_samples=2_000_000,
     grid_step=0.22,
     scale_step=2,
-    lost_positives=0.08,
+    pace=0.8,
     colour="never",
     validation_share=0.1,
 )
-# Portraits say little about whole photos, so these two were chosen on faces/scenes.json.
-LEAST_SCORES = (-2.0, 1.0)  # as in `Branch`
+# Portraits say little about whole photos, so these were chosen on faces/scenes.json.
+SPEED = 0.17  # its thresholds become the default ones
+LEAST_SCORES = (1.0, 1.5)  # as in `Branch`
 OVERHANG = 0.3  # as in `Grid`
+MIN_SIZE = 24.0  # the photo's own pixels serve down to about here, and enlarging it takes four times as long
 
 
 def for_whole_photos(detector: Detector) -> Detector:
-    branches = (
-        replace(branch, least_scores=LEAST_SCORES, grid=replace(branch.grid, overhang=OVERHANG))
-        for branch in detector.branches
-    )
-    return Detector(replace(detector.model, branches=tuple(branches)))
+    (branch,) = detector.branches
+    grid = replace(branch.grid, overhang=OVERHANG)
+    branch = replace(branch, cascade=branch.cascade_at(SPEED), grid=grid, least_scores=LEAST_SCORES, min_size=MIN_SIZE)
+    return Detector(replace(detector.model, branches=(branch,), min_size=MIN_SIZE))
 
 
 def training_labels(data: Path) -> LabelSet:
