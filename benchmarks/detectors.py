@@ -20,7 +20,7 @@ from benchmarks.yolo_nano import Yolo
 from lisa_studio.files import write_atomically
 
 SPEEDS = [0.25, 0.5, 0.75, 1.0]  # beside the default, which is 0
-LONG_TURN = 10  # images
+LONG_TURN = 25  # images
 
 TimedSet = StrEnum("TimedSet", {name: name for name in ("faces", "pills", "circuits", "chess", "thermal-cars")})
 

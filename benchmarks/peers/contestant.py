@@ -7,7 +7,6 @@ import sys
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import product
 from pathlib import Path
 
 from benchmarks.peers import environments
@@ -43,10 +42,16 @@ class Contestant:
             env=os.environ | ONE_THREAD | ({"PYTHONPATH": str(checkout)} if checkout else {}),
         )
 
-    def detect(self, image: Entry) -> Outcome:
-        print(image["path"], file=self._process.stdin, flush=True)
-        answer = json.loads(self._process.stdout.readline() or sys.exit(f"{self._name} stopped on {image['path']}."))
-        return Outcome([result | {"image_id": image["id"]} for result in answer["results"]], answer["seconds"])
+    def detect(self, *images: Entry) -> Outcome:
+        """With no pause between them."""
+        print(*(image["path"] for image in images), sep="\n", file=self._process.stdin, flush=True)
+        outcome = Outcome()
+        for image in images:
+            line = self._process.stdout.readline() or sys.exit(f"{self._name} stopped on {image['path']}.")
+            answer = json.loads(line)
+            outcome.results += [result | {"image_id": image["id"]} for result in answer["results"]]
+            outcome.seconds += answer["seconds"]
+        return outcome
 
     def finish(self) -> Cost:
         self._process.stdin.close()
@@ -60,8 +65,8 @@ def in_turns(contestants: Mapping[str, Contestant], images: list[Entry], turn: i
         contestant.detect(max(images, key=lambda image: len(image["objects"])))  # loads or compiles what it needs
     outcomes = {name: Outcome() for name in contestants}
     for first in range(0, len(images), turn):
-        for (name, contestant), image in product(contestants.items(), images[first : first + turn]):
-            outcome = contestant.detect(image)
+        for name, contestant in contestants.items():
+            outcome = contestant.detect(*images[first : first + turn])
             outcomes[name].results += outcome.results
             outcomes[name].seconds += outcome.seconds
     return outcomes

@@ -8,7 +8,7 @@ import numpy as np
 from lisa_studio.boxes import Boxes
 from lisa_studio.engine import memory
 from lisa_studio.engine.detection import outlines
-from lisa_studio.engine.detection.outlines import OUTLINE, set_outline, shared_area
+from lisa_studio.engine.detection.outlines import OUTLINE, hull_reach, read_outline, shared_area
 from lisa_studio.engine.kernels import kernel_using, subkernel
 from lisa_studio.engine.memory import at, put
 
@@ -64,16 +64,15 @@ def _describe(boxes: np.ndarray, thinnest: float, members: np.ndarray, places: n
     """Fill `members`, `thickened`. A box's place is its hull's top, on the shelf for hulls up to 2^n pixels high."""
     for index in range(len(members)):
         member = at(members, index)
-        width, height = at(boxes, 5 * index + 2), at(boxes, 5 * index + 3)
-        x, y = at(boxes, 5 * index) + width / 2, at(boxes, 5 * index + 1) + height / 2
-        width, height = max(width, thinnest * height), max(height, thinnest * width)
-        set_outline(member.outline, x, y, width, height, at(boxes, 5 * index + 4))
-        cos, sin = abs(member.outline.cos), abs(member.outline.sin)
-        width, height = cos * width + sin * height, sin * width + cos * height
-        member.left, member.right = x - width / 2, x + width / 2
-        member.top, member.bottom = y - height / 2, y + height / 2
+        outline = member.outline
+        read_outline(outline, boxes, index)
+        least = thinnest * max(outline.half_width, outline.half_height)
+        outline.half_width, outline.half_height = max(outline.half_width, least), max(outline.half_height, least)
+        across, down = hull_reach(outline)
+        member.left, member.right = outline.x - across, outline.x + across
+        member.top, member.bottom = outline.y - down, outline.y + down
         member.cost = 0
-        put(places, index, math.ceil(math.log2(height + 1)) * _SHELF + member.top)
+        put(places, index, math.ceil(math.log2(2 * down + 1)) * _SHELF + member.top)
 
 
 @kernel_using(memory, outlines)

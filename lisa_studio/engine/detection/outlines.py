@@ -5,16 +5,25 @@ import math
 import numpy as np
 
 from lisa_studio.engine.kernels import subkernel
+from lisa_studio.engine.memory import at
 
 OUTLINE = np.dtype([(name, "f8") for name in ("x", "y", "half_width", "half_height", "cos", "sin")])
 
 
 @subkernel
-def set_outline(outline: np.recarray, x: float, y: float, width: float, height: float, angle: float) -> None:
-    """To the box with that centre."""
-    outline.x, outline.y = x, y
-    outline.half_width, outline.half_height = width / 2, height / 2
-    outline.cos, outline.sin = (math.cos(math.radians(angle)), math.sin(math.radians(angle))) if angle else (1.0, 0.0)
+def read_outline(outline: np.recarray, boxes: np.ndarray, index: int) -> None:
+    """From a row of a `Boxes.array`."""
+    outline.half_width, outline.half_height = at(boxes, 5 * index + 2) / 2, at(boxes, 5 * index + 3) / 2
+    outline.x, outline.y = at(boxes, 5 * index) + outline.half_width, at(boxes, 5 * index + 1) + outline.half_height
+    radians = math.radians(at(boxes, 5 * index + 4))
+    outline.cos, outline.sin = (math.cos(radians), math.sin(radians)) if radians else (1.0, 0.0)
+
+
+@subkernel
+def hull_reach(outline: np.recarray) -> tuple[float, float]:
+    """Half the width and half the height of its hull."""
+    cos, sin = abs(outline.cos), abs(outline.sin)
+    return cos * outline.half_width + sin * outline.half_height, sin * outline.half_width + cos * outline.half_height
 
 
 @subkernel

@@ -24,7 +24,6 @@ def at_least(components: np.ndarray, height: int, width: int) -> np.ndarray:
 
 def resize(components: np.ndarray, zoom: float) -> np.ndarray:
     """(n, height, width) uint8, by a `zoom` of over a half."""
-    components = at_least(components, *[2 if zoom < 1 else 1] * 2)
     count, height, width = components.shape
     rows, columns = round(height * zoom), round(width * zoom)
     if (rows, columns) == (height, width):

@@ -1,7 +1,7 @@
 """The scan: every window of each grid through its cascade, a tile at a time. Cascades share the tiles' planes."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
@@ -93,50 +93,35 @@ def scan(
 def _plan(searches: tuple[tuple[Grid, range], ...], width: int, height: int, colour: bool) -> list[_Task]:
     tasks = []
     for level in sorted({level for _, levels in searches for level in levels}):
-        grids = {number: grid for number, (grid, levels) in enumerate(searches) if level in levels}
-        zoom = grids[max(grids)].zoom(level)
+        numbers = [number for number, (_, levels) in enumerate(searches) if level in levels]
+        grids = [searches[number][0] for number in numbers]
+        zoom = grids[-1].zoom(level)
         require_room(width, height, zoom)
-        for tile, patches in _tiles(grids, level, level_length(width, zoom), level_length(height, zoom), colour):
-            tasks.append(_Task(zoom, tile, patches))
+        across = _strips(grids, 0, level_length(width, zoom), TILE_WIDTH)
+        for (top, tall, rows), (left, wide, columns) in product(
+            _strips(grids, 1, level_length(height, zoom), TILE_HEIGHT), across
+        ):
+            patches = [
+                _Patch(number, own_columns, own_rows, (left, top, grid.size(level)))
+                for number, grid, own_columns, own_rows in zip(numbers, grids, columns, rows, strict=True)
+            ]
+            tasks.append(_Task(zoom, Tile(left, top, wide, tall, colour), patches))
     return tasks
 
 
-def _tiles(
-    grids: dict[int, Grid], level: int, width: int, height: int, colour: bool
-) -> Iterator[tuple[Tile, list[_Patch]]]:
-    """Of a level with that width and height, for some searches' grids."""
-    centres = [
-        (number, grid.centres(width, grid.window.span[0]), grid.centres(height, grid.window.span[1]))
-        for number, grid in grids.items()
-    ]
-    across, down = math.ceil(width / TILE_WIDTH), math.ceil(height / TILE_HEIGHT)
-    for row, column in product(range(down), range(across)):
-        shares = []
-        left = width
-        top = height
-        right = 0
-        bottom = 0
-        for number, columns, rows in centres:
-            columns, rows = _share(columns, column, across), _share(rows, row, down)
-            if columns and rows:
-                shares.append((number, columns, rows))
-                sideways, upwards = grids[number].window.reach
-                left, right = min(left, columns[0] - sideways), max(right, columns[-1] + sideways)
-                top, bottom = min(top, rows[0] - upwards), max(bottom, rows[-1] + upwards)
-        patches = [
-            _Patch(number, _less(columns, left), _less(rows, top), (left, top, grids[number].size(level)))
-            for number, columns, rows in shares
-        ]
-        if patches:
-            yield Tile(left, top, right - left, bottom - top, colour), patches
-
-
-def _share(centres: range, part: int, parts: int) -> range:
-    return centres[len(centres) * part // parts : len(centres) * (part + 1) // parts]
-
-
-def _less(centres: range, corner: int) -> range:
-    return range(centres.start - corner, centres.stop - corner, centres.step)
+def _strips(grids: list[Grid], axis: int, length: int, longest: int) -> list[tuple[int, int, list[range]]]:
+    """Cut one side of a level. For each part: where its tiles begin, their length, and each grid's centres there."""
+    parts = math.ceil(length / longest)
+    every = [(grid.centres(length, grid.window.span[axis]), grid.window.reach[axis]) for grid in grids]
+    strips = []
+    for part in range(parts):
+        shares = [(own[len(own) * part // parts : len(own) * (part + 1) // parts], reach) for own, reach in every]
+        if ends := [end for own, reach in shares if own for end in (own[0] - reach, own[-1] + reach)]:
+            begin = min(ends)
+            strips.append(
+                (begin, max(ends) - begin, [range(own.start - begin, own.stop - begin, own.step) for own, _ in shares])
+            )
+    return strips
 
 
 def _joined(shape: WindowShape, parts: list[tuple[Sweep, tuple[int, int, float]]]) -> Survivors:

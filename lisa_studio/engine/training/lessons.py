@@ -17,7 +17,7 @@ from lisa_studio.engine.training.settings import Perturbation
 from lisa_studio.engine.training.training_set import TrainingSet
 from lisa_studio.engine.training.views import GREY_SHARE
 from lisa_studio.engine.verifier.crops import crop_sides, octaves_for, sample_crops
-from lisa_studio.engine.verifier.judgement import FIT, LOGITS
+from lisa_studio.engine.verifier.judgement import FIT, LOGITS, held_inside
 from lisa_studio.engine.verifier.verifier import Verifier
 from lisa_studio.overlap import paired_ious
 
@@ -126,9 +126,10 @@ def draw_lessons(
     closeness = near * paired_ious(thickened(boxes, THINNEST), thickened(truths, THINNEST))
     overlap = paired_ious(boxes, truths)
     learns_box = closeness > OFF_OBJECT
-    if verifier.upright_at_border:  # a turned box on a cut object is as good as the upright one that it will become
+    if verifier.keeps_inside and verifier.upright_at_border:
+        # A turned box on a cut object is as good as the upright one that it will become.
         limits = np.array([(image.width, image.height) for image in (images[part.image] for part in anchors.parts)])
-        as_reported = near * paired_ious(verifier.held_inside(boxes, classes, limits), truths)
+        as_reported = near * paired_ious(held_inside(boxes, limits), truths)
         learns_box &= as_reported <= np.maximum(overlap, MATCH_IOU)
         closeness = np.maximum(closeness, as_reported)
         overlap = np.maximum(overlap, as_reported)

@@ -8,6 +8,7 @@ import numpy as np
 from lisa_studio.boxes import Box, Boxes
 from lisa_studio.engine.detection.pyramid import Pyramid
 from lisa_studio.engine.verifier.crops import crop_sides
+from lisa_studio.engine.verifier.judgement import judge
 from lisa_studio.engine.verifier.verifier import Verifier
 
 PATCHES = 8  # along each side of the crop
@@ -43,7 +44,8 @@ def _look(verifier: Verifier, pyramid: Pyramid, box: Box, allowed: np.ndarray) -
     copies = np.zeros(len(blotted), int)
     outputs = verifier.outputs(blotted, aspects[copies])
     same_class = np.tile(np.arange(len(allowed)) == class_index, (len(blotted), 1))
-    relevance = score - verifier.judge(boxes[copies], sides[copies], outputs, same_class).scores
+    image = pyramid.width, pyramid.height
+    relevance = score - judge(boxes[copies], sides[copies], outputs, same_class, verifier.reading, image).scores
     pixels = np.dstack(list(crop.round().astype(np.uint8)))
     return Look(
         box,

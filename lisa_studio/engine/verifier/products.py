@@ -15,7 +15,7 @@ from lisa_studio.engine.simd import LANES, WIDEST, add_product, converted, great
 
 _DEPTH_AT_ONCE = 288  # terms of each sum, so that their factors stay in the first cache
 _ROWS_AT_ONCE = 6  # with LANES sums each they fill the registers of AVX2, and with twice that they keep AVX-512 busy
-_LARGEST_INPUT = 2**12 - 1  # of a quantised product; its weights get the rest of an int32's bits
+_LARGEST_INPUT = 2**13 - 1  # of a quantised product; its weights get the rest of an int32's bits
 
 _ADDRESSES = ("a", "a_rows", "a_columns", "b", "b_rows", "c", "c_rows", "biases", "floats", "units", "row_units")
 _PRODUCT = np.dtype([(name, "i8") for name in (*_ADDRESSES, "rows", "depth", "width", "rectified", "part_size")])
@@ -58,9 +58,10 @@ class Product(NamedTuple):
         """
         a, weights = self.a, self.b.numbers.reshape(-1, self.width)
         assert a.columns is not None
-        # No sum can overflow, even with every input at its largest.
+        # No input is negative, so no sum passes that of the weights of one sign, with their inputs at the largest.
+        heaviest = max(weights.clip(min=0).sum(axis=0).max(), -weights.clip(max=0).sum(axis=0).min())
         room = np.iinfo(np.int32).max / (_LARGEST_INPUT + 1) - len(weights)
-        unit = max(abs(weights).sum(axis=0).max() / room, abs(weights).max() / (np.iinfo(np.int16).max - 1), 1e-30)
+        unit = max(heaviest / room, abs(weights).max() / (np.iinfo(np.int16).max - 1), 1e-30)
         pairs = np.round(weights / unit).astype(np.int16).reshape(-1, 2, self.width).swapaxes(1, 2)
         units = np.full(1 + len(a.numbers), unit, np.float32)
         return self._replace(

@@ -2,16 +2,17 @@
 
 import queue
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from lisa_studio.boxes import Boxes
+from lisa_studio.engine.detection.axes import UPRIGHT
 from lisa_studio.engine.detection.grouping import Grouping
 from lisa_studio.engine.detection.pyramid import Pyramid
 from lisa_studio.engine.verifier.crops import Conventions, Sources, crop_sides, octaves_for, sample_crops, standardise
-from lisa_studio.engine.verifier.judgement import Judgement, judge
+from lisa_studio.engine.verifier.judgement import Judgement, Reading, judge
 from lisa_studio.engine.verifier.network import Activations, Network
-from lisa_studio.overlap import paired_ious
 
 CROPS_AT_ONCE = 12  # whose maps fit a core's cache beside the weights
 MOST_SAMPLED = 8 * CROPS_AT_ONCE
@@ -43,6 +44,11 @@ class Verifier:
     def component_count(self) -> int:
         return self.network.layers[0].weights.shape[2] - 1
 
+    @cached_property
+    def reading(self) -> Reading:
+        ends_at_border = self.keeps_inside & (self.upright_at_border | (self.angle_periods == UPRIGHT))
+        return Reading(self.conventions, float(self.fit_weight), self.angle_periods.astype(np.int64), ends_at_border)
+
     def look(self, pyramid: Pyramid, boxes: Boxes, allowed: np.ndarray) -> Judgement:
         """`allowed` (n, classes) says which classes each box may be given."""
         sides = crop_sides(boxes, self.margin)
@@ -50,29 +56,7 @@ class Verifier:
         for begin in range(0, len(boxes), MOST_SAMPLED):
             some = slice(begin, begin + MOST_SAMPLED)
             parts.append(self.outputs(*self.crops(pyramid, boxes[some], sides[some])))
-        judgement = self.judge(boxes, sides, np.concatenate(parts), allowed)
-        inside = self.held_inside(judgement.boxes, judgement.classes, np.array([pyramid.width, pyramid.height]))
-        return (
-            judgement
-            if inside is judgement.boxes
-            else judgement._replace(boxes=inside, ious=paired_ious(boxes, inside))
-        )
-
-    def held_inside(self, boxes: Boxes, classes: np.ndarray, frames: np.ndarray) -> Boxes:
-        """A box that sticks out becomes what the image holds of its hull, if that is how its class was labelled.
-
-        `frames` is the width and height of the image, or (n, 2) of each box's.
-        """
-        if not self.keeps_inside:
-            return boxes
-        hulls = boxes.xyxy
-        if (hulls[:, :2] >= 0).all() and (hulls[:, 2:] <= frames).all():
-            return boxes
-        inside = hulls.clip(0, np.tile(frames, 2))
-        sides = inside[:, 2:] - inside[:, :2]
-        cut = (inside != hulls).any(axis=1) & (4 * sides >= hulls[:, 2:] - hulls[:, :2]).all(axis=1)
-        cut &= self.upright_at_border | (self.angle_periods[classes] == 0)
-        return Boxes(np.where(cut[:, None], Boxes.around(inside[:, :2] + sides / 2, sides).array, boxes.array))
+        return judge(boxes, sides, np.concatenate(parts), allowed, self.reading, (pyramid.width, pyramid.height))
 
     def combined(self, scores: np.ndarray, cascade_scores: np.ndarray) -> np.ndarray:
         return scores + self.cascade_weight * (cascade_scores - self.cascade_offset)
@@ -109,7 +93,3 @@ class Verifier:
             outputs[some] = activations.forward(len(aspects[some]))
         self._spare_activations.put(activations)
         return outputs
-
-    def judge(self, boxes: Boxes, sides: np.ndarray, outputs: np.ndarray, allowed: np.ndarray) -> Judgement:
-        """What the network's outputs mean, for boxes with those `crop_sides`."""
-        return judge(boxes, sides, outputs, allowed, self.conventions, self.fit_weight, self.angle_periods)

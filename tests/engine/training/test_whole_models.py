@@ -17,6 +17,7 @@ from lisa_studio.engine.training.plan import make_plan
 from lisa_studio.engine.training.settings import PRESETS
 from lisa_studio.engine.training.trainer import refreshed
 from lisa_studio.engine.training.training_set import gather
+from lisa_studio.engine.verifier.judgement import held_inside, judge
 from lisa_studio.engine.verifier.verifier import Verifier
 from lisa_studio.jobs.datasets.data import open_data
 from lisa_studio.jobs.evaluation.scoring import evaluate
@@ -123,7 +124,9 @@ def test_a_turned_box_at_the_border_is_written_as_its_labels_are(upright_at_bord
     plan = make_plan(images, [TrainingClass("car", 180)], quick())
     verifier = with_label_habits(Verifier(None, 0.4, np.array([180])), plan)
     found = Boxes.of([Box(-15, 40, 60, 20, 30), Box(90, 90, 60, 20, 30)])
-    held = verifier.held_inside(found, np.zeros(2, int), np.array([200, 200]))
+    unmoved = np.zeros((2, 16), np.float32)
+    held = judge(found, found.sides.copy(), unmoved, np.ones((2, 1), bool), verifier.reading, (200, 200)).boxes
+    assert not upright_at_border or np.array_equal(held_inside(found, np.full((2, 2), 200)).array, held.array)
     assert held.angles.tolist() == [0 if upright_at_border else 30, 30]
     assert (held.xyxy[0, 0] == 0) == upright_at_border
     assert held.xyxy[0, 1:] == pytest.approx(found.xyxy[0, 1:])
