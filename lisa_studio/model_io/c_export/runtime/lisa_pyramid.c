@@ -133,11 +133,9 @@ lisa_level lisa_level_at(const lisa_pyramid *pyramid, double zoom)
     const double rest = ldexp(zoom, halvings);
     lisa_level level = {octave, 1, octave->width, octave->height};
     if (fabs(rest - 1) > ROUNDING_ERROR) {
-        const int least = rest < 1 ? 2 : 1;
-        const int width = MAX(octave->width, least), height = MAX(octave->height, least);
-        level.width = (int)lrint(width * rest);
-        level.height = (int)lrint(height * rest);
-        if (level.width != width || level.height != height) /* or else OpenCV only copies */
+        level.width = (int)lrint(octave->width * rest);
+        level.height = (int)lrint(octave->height * rest);
+        if (level.width != octave->width || level.height != octave->height) /* or else OpenCV only copies */
             level.pixel_size = 1 / rest;
     }
     return level;
