@@ -8,8 +8,8 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE A
 endif()
 
 add_library(lisa_model_exported lisa_model_exported.c
-  lisa.c lisa_boxes.c lisa_cascade.c lisa_grouping.c lisa_network.c lisa_planes.c lisa_pyramid.c lisa_scan.c
-  lisa_verifier.c)
+  lisa.c lisa_boxes.c lisa_cascade.c lisa_crops.c lisa_grouping.c lisa_network.c lisa_planes.c lisa_pyramid.c
+  lisa_scan.c lisa_verifier.c)
 target_include_directories(lisa_model_exported PUBLIC .)
 target_compile_features(lisa_model_exported PUBLIC c_std_99)
 set_target_properties(lisa_model_exported PROPERTIES POSITION_INDEPENDENT_CODE ON WINDOWS_EXPORT_ALL_SYMBOLS ON)

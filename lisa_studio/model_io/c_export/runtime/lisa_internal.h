@@ -17,12 +17,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Where the loader can choose, a hot function is compiled twice: for any x86-64, and for one with wider vectors. */
+/* Where the loader can choose, a hot function is compiled for AVX-512, for one older extension, and for any x86-64. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__AVX2__) && !defined(LISA_NO_CLONES) && \
     (__GNUC__ >= 6 || __clang_major__ >= 14)
-#define CLONED_FOR(extension) __attribute__((target_clones(extension, "default")))
+#if __GNUC__ >= 12
+#define AVX512 "arch=x86-64-v4" /* which has wide vectors of bytes too */
+#else
+#define AVX512 "avx512f"
+#endif
+#define CLONED_FOR(extension) __attribute__((target_clones(AVX512, extension, "default")))
+#define HAS_AVX512 __builtin_cpu_supports("avx512vl")
 #else
 #define CLONED_FOR(extension)
+#define HAS_AVX512 0
+#endif
+#ifdef __GNUC__
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#else
+#define ALWAYS_INLINE inline
 #endif
 #ifdef __cplusplus
 #define restrict __restrict
@@ -38,11 +50,10 @@
 #define MAX_OCTAVES 32
 #define MAX_TILE_WIDTH 2560
 #define MAX_LAYERS 16
-#define MAX_CROP_SIDE 128
-#define MAX_ALLOCATIONS (MAX_LAYERS + 16)
-#define VECTOR_BYTES 32 /* a tile's width and its planes' address are multiples of this */
+#define MAX_ALLOCATIONS (MAX_LAYERS + 20)
+#define VECTOR_BYTES 64 /* a tile's width and its planes' address are multiples of this */
 #define NEUTRAL_CHROMA 128
-#define CROPS_AT_ONCE 5 /* with LISA_LANES sums each, they fill the sixteen vector registers of AVX2 */
+#define CROPS_AT_ONCE 6 /* with LISA_LANES sums each, they fill the sixteen vector registers of AVX2 */
 #define ANY_BRANCH (-1)
 
 /* One component after another: brightness, and perhaps Cr and Cb. */
@@ -82,6 +93,13 @@ typedef struct {
     double centre_x, centre_y, width, height, cosine, sine;
 } lisa_outline;
 
+/* For each pixel of a crop, the four of an octave that it lies between. */
+typedef struct {
+    int *corners;          /* the index of the first */
+    float *rights, *downs; /* how far across them it lies */
+    uint32_t *fours;       /* their levels in one component, a byte each */
+} lisa_samples;
+
 /* Each file's `lisa_prepare_` function allocates its part. */
 struct lisa_detector {
     const lisa_model *model;
@@ -92,7 +110,9 @@ struct lisa_detector {
     uint8_t *primaries;        /* one row of red, one of green and one of blue */
     lisa_tile tile;
     struct lisa_window *windows;
-    float *crop, *maps[MAX_LAYERS + 1]; /* each layer's input, with its padding, and the last one's output */
+    lisa_samples samples;
+    float *crop;                 /* [component][row][column] */
+    float *maps[MAX_LAYERS + 1]; /* each layer's input, and the last one's output */
 
     int survivor_count, capacity; /* `capacity` is the length of the arrays that follow */
     lisa_object *survivors, *proposals, **to_look_at;
@@ -151,6 +171,10 @@ void lisa_prepare_grouping(lisa_detector *self);
 int lisa_group(lisa_detector *self, const lisa_object *objects, int count, int branch, const lisa_grouping *rule,
                lisa_object *groups);
 void lisa_copy_best_first(lisa_detector *self, const lisa_object *objects, int count, lisa_object *sorted);
+
+/* lisa_crops.c */
+void lisa_prepare_crops(lisa_detector *self);
+void lisa_fill_input(const lisa_detector *self, lisa_box frame, float *input);
 
 /* lisa_network.c */
 void lisa_prepare_network(lisa_detector *self);

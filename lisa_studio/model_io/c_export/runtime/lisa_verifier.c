@@ -144,5 +144,6 @@ int lisa_verify(lisa_detector *self, int proposal_count)
 void lisa_prepare_verifier(lisa_detector *self)
 {
     self->to_look_at = ALLOCATE(self, self->capacity, lisa_object *);
+    lisa_prepare_crops(self);
     lisa_prepare_network(self);
 }
