@@ -5,7 +5,8 @@
  *     lisa_planes.c     what features read in a tile
  *     lisa_cascade.c    the stages that move a window or reject it
  *     lisa_grouping.c   from many boxes on one object to one, with the geometry in lisa_boxes.c
- *     lisa_verifier.c   each box's class, score and correction, from what lisa_network.c sees in lisa_crops.c
+ *     lisa_crops.c      what the verifier sees of a box
+ *     lisa_verifier.c   each box's class, score and correction, from the network in lisa_network.c
  */
 #include "lisa_internal.h"
 

@@ -34,18 +34,34 @@ static double mean_within(double start, double end, double limit)
     return (last * (end - last / 2) - first * (start - first / 2)) / (end - start);
 }
 
-/* Green's theorem in the first box's frame, over the parts of the second's edges that lie between its sides. */
-double lisa_shared_area(const lisa_outline *first, const lisa_outline *second)
+/* How much of a line of that `length` lies between -limit and limit. */
+static double length_within(double middle, double length, double limit)
 {
-    const double right = second->centre_x - first->centre_x, down = second->centre_y - first->centre_y;
+    const double begin = MAX(middle - length / 2, -limit), end = MIN(middle + length / 2, limit);
+    return MAX(end - begin, 0);
+}
+
+/* Or 0, if a glance shows that it is under `least`. All is in the first box's frame. */
+double lisa_shared_area(const lisa_outline *first, const lisa_outline *second, double least)
+{
+    const double gap_x = second->centre_x - first->centre_x, gap_y = second->centre_y - first->centre_y;
+    const double right = first->cosine * gap_x + first->sine * gap_y;
+    const double down = first->cosine * gap_y - first->sine * gap_x;
     const double cosine = second->cosine * first->cosine + second->sine * first->sine;
     const double sine = second->sine * first->cosine - second->cosine * first->sine;
     const double width = second->width, height = second->height;
+    const double with_hull = length_within(right, width * fabs(cosine) + height * fabs(sine), first->width / 2) *
+                             length_within(down, width * fabs(sine) + height * fabs(cosine), first->height / 2);
+    if (with_hull < least)
+        return 0;
+    if (sine == 0 || with_hull == 0)
+        return with_hull;
+
+    /* Green's theorem, over the parts of the second's edges that lie between the first's sides. */
     const double runs[] = {cosine * width, -sine * height, -cosine * width, sine * height};
     const double rises[] = {sine * width, cosine * height, -sine * width, -cosine * height};
     const double limit = first->width / 2;
-    double x = first->cosine * right + first->sine * down - (runs[0] + runs[1]) / 2;
-    double y = first->cosine * down - first->sine * right - (rises[0] + rises[1]) / 2;
+    double x = right - (runs[0] + runs[1]) / 2, y = down - (rises[0] + rises[1]) / 2;
     double area = 0;
     for (int edge = 0; edge < 4; edge++) {
         const double run = runs[edge], rise = rises[edge];

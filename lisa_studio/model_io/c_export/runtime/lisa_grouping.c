@@ -117,6 +117,9 @@ static lisa_object gather(lisa_detector *self, const lisa_object *objects, const
 {
     const lisa_member leader = self->members[rank.place];
     const double leader_area = leader.outline.width * leader.outline.height;
+    /* Without a cost for being covered, only boxes that may be the same object matter. */
+    const int cover_costs = rule->covered_cost || rule->covered_share;
+    const double least_share = cover_costs ? 0 : rule->same_object / (1 + rule->same_object);
     lisa_object best = objects[rank.index];
     lisa_box total = best.box;
     double weights = 1;
@@ -126,8 +129,8 @@ static lisa_object gather(lisa_detector *self, const lisa_object *objects, const
         if (member->is_taken | !touch(leader.hull, member->hull))
             continue;
         const lisa_object *object = &objects[self->by_top[place].index];
-        const double shared = lisa_shared_area(&leader.outline, &member->outline);
         const double area = member->outline.width * member->outline.height;
+        const double shared = lisa_shared_area(&leader.outline, &member->outline, least_share * (leader_area + area));
         const double behind = best.score - object->score;
         if (shared >= rule->same_object * (leader_area + area - shared)) {
             const double weight = exp(-behind / rule->softness);

@@ -29,7 +29,11 @@
 #define HAS_AVX512 __builtin_cpu_supports("avx512vl")
 #else
 #define CLONED_FOR(extension)
+#ifdef __AVX512F__
+#define HAS_AVX512 1
+#else
 #define HAS_AVX512 0
+#endif
 #endif
 #ifdef __GNUC__
 #define ALWAYS_INLINE inline __attribute__((always_inline))
@@ -46,14 +50,12 @@
 #define PI 3.14159265358979323846
 #define DEGREE (PI / 180)
 
-/* The limits are those of a valid model file. */
 #define MAX_OCTAVES 32
-#define MAX_TILE_WIDTH 2560
-#define MAX_LAYERS 16
-#define MAX_ALLOCATIONS (MAX_LAYERS + 20)
-#define VECTOR_BYTES 64 /* a tile's width and its planes' address are multiples of this */
+#define MAX_TILE_WIDTH 2560 /* enough for any valid model file */
+#define MAX_ALLOCATIONS 24
+#define VECTOR_BYTES 32 /* a tile's width and its planes' address are multiples of this */
 #define NEUTRAL_CHROMA 128
-#define CROPS_AT_ONCE 6 /* with LISA_LANES sums each, they fill the sixteen vector registers of AVX2 */
+#define CROPS_AT_ONCE 5 /* with LISA_LANES sums each, they fill the sixteen vector registers of AVX2 */
 #define ANY_BRANCH (-1)
 
 /* One component after another: brightness, and perhaps Cr and Cb. */
@@ -74,6 +76,7 @@ typedef struct {
     const lisa_picture *octave;
     double pixel_size; /* in pixels of the octave */
     int width, height;
+    int rows; /* its height, except that an octave of one row is shrunk as if it had two */
 } lisa_level;
 
 /* A part of a level that fits the cache, and the planes that features read there. */
@@ -111,8 +114,8 @@ struct lisa_detector {
     lisa_tile tile;
     struct lisa_window *windows;
     lisa_samples samples;
-    float *crop;                 /* [component][row][column] */
-    float *maps[MAX_LAYERS + 1]; /* each layer's input, and the last one's output */
+    float *crop;    /* [component][row][column] */
+    float *maps[2]; /* each layer reads one and writes the other */
 
     int survivor_count, capacity; /* `capacity` is the length of the arrays that follow */
     lisa_object *survivors, *proposals, **to_look_at;
@@ -162,7 +165,7 @@ int lisa_scan(lisa_detector *self);
 /* lisa_boxes.c */
 lisa_outline lisa_outline_of(lisa_box box, double thinnest);
 lisa_bounds lisa_outline_hull(lisa_outline outline);
-double lisa_shared_area(const lisa_outline *first, const lisa_outline *second);
+double lisa_shared_area(const lisa_outline *first, const lisa_outline *second, double least);
 void lisa_shift_box(lisa_box *box, double right, double down);
 float lisa_decode_turn(const float *axes, int period);
 
@@ -178,7 +181,7 @@ void lisa_fill_input(const lisa_detector *self, lisa_box frame, float *input);
 
 /* lisa_network.c */
 void lisa_prepare_network(lisa_detector *self);
-void lisa_run_network(lisa_detector *self, const lisa_box *frames, int count);
+const float *lisa_run_network(lisa_detector *self, const lisa_box *frames, int count);
 
 /* lisa_verifier.c */
 void lisa_prepare_verifier(lisa_detector *self);

@@ -1,15 +1,19 @@
 /* The verifier's network. It takes CROPS_AT_ONCE crops together, so that each weight that is loaded serves them all. */
 #include "lisa_internal.h"
 
-#define MAX_BLOCKS 2 /* of LISA_LANES outputs, that are summed together; one keeps AVX-512 only half busy */
+#define MAX_BLOCKS 2 /* of LISA_LANES outputs, summed together: one leaves AVX-512 half idle */
 
-/* The numbers for one crop in a layer's input, [row][column][input], or, past the last layer, in the outputs. */
-static size_t map_size(const lisa_verifier *verifier, int number)
+typedef float block_sums[CROPS_AT_ONCE][LISA_LANES];
+
+/* The numbers for one crop in a layer's input, [row][column][input]. */
+static size_t input_size(const lisa_layer *layer)
 {
-    if (number == verifier->layer_count)
-        return (size_t)verifier->layers[number - 1].outputs;
-    const lisa_layer *layer = &verifier->layers[number];
     return (size_t)layer->input_side * layer->input_side * layer->inputs;
+}
+
+static size_t output_size(const lisa_layer *layer)
+{
+    return (size_t)layer->output_side * layer->output_side * layer->outputs;
 }
 
 /* The rows or columns of a kernel that lie on the input. The rest lie on the padding, and would add zeros. */
@@ -26,38 +30,45 @@ static inline kernel_part part_on_input(const lisa_layer *layer, int position)
     return part;
 }
 
+/* To the `sums` of some `blocks` of outputs, adds what a run of `taps` inputs gives in each crop. */
+static ALWAYS_INLINE void add_products(const lisa_layer *layer, const float *inputs, const float *weights, int taps,
+                                       int blocks, block_sums *restrict sums)
+{
+    const size_t next_crop = input_size(layer);
+    const size_t next_block = (size_t)layer->kernel * layer->kernel * layer->inputs * LISA_LANES;
+    for (int tap = 0; tap < taps; tap++, weights += LISA_LANES)
+        for (int lane = 0; lane < LISA_LANES; lane++)
+            for (int crop = 0; crop < CROPS_AT_ONCE; crop++)
+                for (int block = 0; block < blocks; block++)
+                    sums[block][crop][lane] += inputs[crop * next_crop + tap] * weights[block * next_block + lane];
+}
+
 /* Some `blocks` of a layer's outputs, from number `first` on. Given a constant, their sums stay in registers. */
 static ALWAYS_INLINE void convolve_blocks(const lisa_layer *layer, int first, int blocks, float least,
                                           const float *source, float *restrict target)
 {
-    const ptrdiff_t side = layer->output_side, inputs = layer->inputs, pitch = layer->input_side * inputs;
-    const ptrdiff_t source_size = layer->input_side * pitch, target_size = side * side * layer->outputs;
-    const ptrdiff_t kernel_pitch = layer->kernel * inputs, depth = layer->kernel * kernel_pitch;
-    for (int y = 0; y < side; y++) {
+    const size_t kernel = layer->kernel, inputs = layer->inputs, next_crop = output_size(layer);
+    const float *weights = layer->weights + first * kernel * kernel * inputs, *biases = layer->biases + first;
+    target += first;
+    for (int y = 0; y < layer->output_side; y++) {
         const kernel_part rows = part_on_input(layer, y);
-        for (int x = 0; x < side; x++, target += layer->outputs) {
+        for (int x = 0; x < layer->output_side; x++, target += layer->outputs) {
             const kernel_part columns = part_on_input(layer, x);
-            float sums[MAX_BLOCKS][CROPS_AT_ONCE][LISA_LANES];
+            block_sums sums[MAX_BLOCKS];
             for (int block = 0; block < blocks; block++)
                 for (int crop = 0; crop < CROPS_AT_ONCE; crop++)
                     for (int lane = 0; lane < LISA_LANES; lane++)
-                        sums[block][crop][lane] = layer->biases[first + block * LISA_LANES + lane];
+                        sums[block][crop][lane] = biases[block * LISA_LANES + lane];
             for (int row = 0; row < rows.count; row++) {
-                const float *patch = source + (rows.start + row) * pitch + columns.start * inputs;
-                const ptrdiff_t first_tap = (rows.first + row) * kernel_pitch + columns.first * inputs;
-                const float *weights = layer->weights + first * depth + first_tap * LISA_LANES;
-                for (int tap = 0; tap < columns.count * inputs; tap++, weights += LISA_LANES)
-                    for (int lane = 0; lane < LISA_LANES; lane++)
-                        for (int crop = 0; crop < CROPS_AT_ONCE; crop++)
-                            for (int block = 0; block < blocks; block++)
-                                sums[block][crop][lane] +=
-                                    patch[crop * source_size + tap] * weights[block * depth * LISA_LANES + lane];
+                const size_t input = ((rows.start + row) * layer->input_side + columns.start) * inputs;
+                const size_t tap = ((rows.first + row) * kernel + columns.first) * inputs;
+                const int taps = columns.count * layer->inputs;
+                add_products(layer, source + input, weights + tap * LISA_LANES, taps, blocks, sums);
             }
             for (int block = 0; block < blocks; block++)
                 for (int crop = 0; crop < CROPS_AT_ONCE; crop++)
                     for (int lane = 0; lane < LISA_LANES; lane++)
-                        target[crop * target_size + first + block * LISA_LANES + lane] =
-                            MAX(sums[block][crop][lane], least);
+                        target[crop * next_crop + block * LISA_LANES + lane] = MAX(sums[block][crop][lane], least);
         }
     }
 }
@@ -73,21 +84,27 @@ static void convolve(const lisa_layer *layer, float least, const float *source, 
         convolve_blocks(layer, first, 1, least, source, target);
 }
 
-/* For up to CROPS_AT_ONCE frames. Their outputs are then in the detector's last map, one after another. */
-void lisa_run_network(lisa_detector *self, const lisa_box *frames, int count)
+/* For up to CROPS_AT_ONCE frames. Returns their outputs, one after another, which last until the next call. */
+const float *lisa_run_network(lisa_detector *self, const lisa_box *frames, int count)
 {
     const lisa_verifier *verifier = self->model->verifier;
+    const size_t size = input_size(&verifier->layers[0]);
     for (int crop = 0; crop < count; crop++)
-        lisa_fill_input(self, frames[crop], self->maps[0] + crop * map_size(verifier, 0));
+        lisa_fill_input(self, frames[crop], self->maps[0] + crop * size);
+    memset(self->maps[0] + count * size, 0, (CROPS_AT_ONCE - count) * size * sizeof(float));
     for (int number = 0; number < verifier->layer_count; number++) {
         const float least = number < verifier->layer_count - 1 ? 0 : -FLT_MAX; /* the last layer has no ReLU */
-        convolve(&verifier->layers[number], least, self->maps[number], self->maps[number + 1]);
+        convolve(&verifier->layers[number], least, self->maps[number % 2], self->maps[(number + 1) % 2]);
     }
+    return self->maps[verifier->layer_count % 2];
 }
 
 void lisa_prepare_network(lisa_detector *self)
 {
     const lisa_verifier *verifier = self->model->verifier;
-    for (int number = 0; number <= verifier->layer_count; number++)
-        self->maps[number] = ALLOCATE(self, CROPS_AT_ONCE * map_size(verifier, number), float);
+    size_t largest = input_size(&verifier->layers[0]);
+    for (int number = 0; number < verifier->layer_count; number++)
+        largest = MAX(largest, output_size(&verifier->layers[number]));
+    for (int number = 0; number < 2; number++)
+        self->maps[number] = ALLOCATE(self, CROPS_AT_ONCE * largest, float);
 }

@@ -74,9 +74,8 @@ static void look(lisa_detector *self, lisa_object *const *objects, int count)
         lisa_box frames[CROPS_AT_ONCE];
         for (int crop = 0; crop < crops; crop++)
             frames[crop] = frame_of(verifier, objects[begin + crop]->box);
-        lisa_run_network(self, frames, crops);
-        for (int crop = 0; crop < crops; crop++) {
-            const float *outputs = self->maps[verifier->layer_count] + crop * output_count;
+        const float *outputs = lisa_run_network(self, frames, crops);
+        for (int crop = 0; crop < crops; crop++, outputs += output_count) {
             lisa_object *object = objects[begin + crop];
             classify(model, outputs, object);
             object->box = corrected(self, outputs, object->box, model->classes[object->class_index].angle_period);
@@ -95,7 +94,7 @@ static int deserves_look(const lisa_detector *self, const lisa_object *proposal)
 static int deserves_second_look(const lisa_verifier *verifier, const lisa_object *proposal, const lisa_object *judged)
 {
     const lisa_outline before = lisa_outline_of(proposal->box, 0), after = lisa_outline_of(judged->box, 0);
-    const double shared = lisa_shared_area(&before, &after);
+    const double shared = lisa_shared_area(&before, &after, 0);
     const double iou = shared / (before.width * before.height + after.width * after.height - shared);
     return judged->score >= verifier->second_look && iou < verifier->unmoved;
 }
