@@ -93,7 +93,7 @@ def printed_by(program, pixels, folder, *arguments):
     return [(each["class"], each["bbox"], each["score"], each.get("obb")) for each in printed]
 
 
-def assert_same(found, expected, detector):
+def assert_same(found, expected, detector, tolerance=0.02):
     """`found` are rows of class, bbox, score and obb. Floats are summed in another order, so a rare box may differ."""
     turned = {each.name for each in detector.classes if each.angle_period}
     rows = np.array([(*bbox, score, *(obb or (0,) * 5)) for _, bbox, score, obb in found]).reshape(-1, 10)
@@ -101,7 +101,7 @@ def assert_same(found, expected, detector):
     shared = 0
     for each in expected:
         row = (*each.box.hull, each.score, *(each.box.obb if each.class_name in turned else (0,) * 5))
-        shared += ((abs(rows - row) < 0.02).all(axis=1) & (names == each.class_name)).any()
+        shared += ((abs(rows - row) < tolerance).all(axis=1) & (names == each.class_name)).any()
     assert shared >= 0.98 * max(len(found), len(expected)), f"{shared} of {len(found)} and {len(expected)}"
     scores = [score for _, _, score, _ in found]
     assert scores == sorted(scores, reverse=True)

@@ -26,11 +26,11 @@ def runtime_object(tmp_path_factory):
 def runtime_of(runtime_object, tmp_path):
     """Builds one more detector's runtime."""
 
-    def build(detector):
+    def build(detector, **options):
         symbol = export_model(detector, tmp_path)
         library = tmp_path / "library.so"
         run("cc", "-shared", "-fPIC", runtime_object, tmp_path / f"{symbol}.c", "-lm", "-o", library)
-        return binding_of(tmp_path, symbol).RuntimeDetector(library=library)
+        return binding_of(tmp_path, symbol).RuntimeDetector(library=library, **options)
 
     return build
 

@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 
 from lisa_studio import Detector
 from lisa_studio.bundled import SAMPLE_DATA
+from lisa_studio.engine import simd
 from lisa_studio.engine.model import Model
+from lisa_studio.engine.verifier import network
 from lisa_studio.engine.verifier.verifier import Verifier
 from lisa_studio.media.images import read_image
 from lisa_studio.model_io.c_export.tables import model_source
@@ -57,6 +59,11 @@ def test_images_of_several_tiles_give_the_same(exports, seed, width, height):
     assert compare(exports[seed], random_picture(seed, width, height), speed=1, threshold=-math.inf)
 
 
+@pytest.mark.parametrize(("width", "height"), [(1, 15), (60, 1), (300, 3)])
+def test_an_octave_with_a_side_of_one_pixel_gives_the_same(exports, width, height):
+    assert compare(exports[1], random_picture(0, width, height), threshold=-math.inf)
+
+
 @pytest.mark.parametrize("seed", [0, 12])
 def test_every_pixel_format_gives_the_same_and_a_detector_keeps_nothing_of_the_last_image(exports, seed):
     runtime = exports[seed].runtime(library=exports[seed].library)
@@ -92,6 +99,17 @@ def test_the_bundled_model_finds_the_same_faces(runtime_of):
     assert any(expected)
     for pixels, own in zip(pictures, expected, strict=True):
         assert_same(runtime.detect(pixels), own, detector)
+
+
+def test_the_quantised_engine_agrees_to_a_tenth_of_a_pixel_and_of_a_score(runtime_of, monkeypatch):
+    monkeypatch.setattr(network, "PAIRED_PRODUCTS", simd.PAIRED_PRODUCTS)
+    detector = Detector.load("face")
+    runtime = runtime_of(detector, threshold=-math.inf)
+    for path in sorted(SAMPLE_DATA.glob("scenes/*.jpg"))[:4]:
+        pixels = read_image(path)
+        expected = detector.detect(pixels, threads=1, threshold=-math.inf)
+        assert expected
+        assert_same(runtime.detect(pixels), expected, detector, tolerance=0.1)
 
 
 @needs("aarch64-linux-gnu-gcc", "qemu-aarch64")
