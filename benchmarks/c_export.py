@@ -7,9 +7,11 @@ import runpy
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
+from unittest.mock import patch
 
 import cv2
 import typer
@@ -20,12 +22,15 @@ from benchmarks.scoring import Entry, Results
 from benchmarks.tables import markdown
 from lisa_studio import Box, Detection, Detector, export_model
 from lisa_studio.bundled import SAMPLE_DATA
+from lisa_studio.engine.model import Model
+from lisa_studio.engine.verifier import network
 from lisa_studio.media.images import read_image
 from lisa_studio.overlap import ious
 
 FLAGS = ("-std=c99", "-O2", "-Wall", "-Werror")
 SAME_IOU = 0.99
 SAME_SCORE = 0.01
+NEAR_SCORE = 0.1  # the engine's 16-bit network moves scores by a few hundredths
 FRAME = (640, 480)
 STARTS = 20
 ENOUGH_SECONDS = 2  # of starts of a slow program
@@ -46,22 +51,29 @@ def engines_results(detections: list[Detection]) -> Results:
     return [as_result(each.class_name, each.box.hull, each.score, each.angle and each.box.obb) for each in detections]
 
 
-def in_common(ours: Results, theirs: Results) -> int:
+def in_common(ours: Results, theirs: Results, tolerance: float) -> int:
     """How many have a twin: the same class, and nearly the same box and score."""
     boxes = (
         [Box.around(*each["obb"]) if "obb" in each else Box(*each["bbox"]) for each in side] for side in (ours, theirs)
     )
     return sum(
         any(
-            own["class"] == theirs[index]["class"] and abs(own["score"] - theirs[index]["score"]) <= SAME_SCORE
+            own["class"] == theirs[index]["class"] and abs(own["score"] - theirs[index]["score"]) <= tolerance
             for index in (row >= SAME_IOU).nonzero()[0]
         )
         for own, row in zip(ours, ious(*boxes), strict=True)
     )
 
 
-def share(pairs: list[tuple[Results, Results]]) -> str:
-    return f"{sum(in_common(*pair) for pair in pairs)} of {sum(max(map(len, pair)) for pair in pairs)}"
+def share(pairs: list[tuple[Results, Results]], tolerance: float = SAME_SCORE) -> str:
+    return f"{sum(in_common(*pair, tolerance) for pair in pairs)} of {sum(max(map(len, pair)) for pair in pairs)}"
+
+
+def in_floats(model: Model, paths: list[str], **options: float | None) -> list[Results]:
+    """What the engine finds on a processor where it does not quantise its network."""
+    detector = Detector(replace(model, verifier=model.verifier and replace(model.verifier)))  # with no activations yet
+    with patch.object(network, "PAIRED_PRODUCTS", False):
+        return [engines_results(detector.detect(read_image(path), threads=1, **options)) for path in paths]
 
 
 @app.command()
@@ -106,7 +118,13 @@ def _compare(shared: Path, name: str, detector: Detector, folder: Path, arm_imag
     pairs = list(zip(found["engine"], found["C"], strict=True))
     thresholds = detector.thresholds
     kept = [[[each for each in side if each["score"] >= thresholds[each["class"]]] for side in pair] for pair in pairs]
-    row = {"same boxes": share(kept), "with no threshold": share(pairs)}
+    exact = in_floats(detector.model, [image["path"] for image in truth["images"]], **options)
+    row = {
+        "same at the thresholds": share(kept),
+        "same": share(pairs),
+        "near": share(pairs, NEAR_SCORE),
+        "same in floats": share(list(zip(exact, found["C"], strict=True))),
+    }
     for side in sides:
         row[f"AP, {side}"] = f"{task.score(shared, [each for own in found[side] for each in own])['ap']:.4f}"
     for side in sides:
@@ -114,11 +132,11 @@ def _compare(shared: Path, name: str, detector: Detector, folder: Path, arm_imag
     if arm_images:
         program = build(folder, "arm", "aarch64-linux-gnu-gcc", "-static")
         on_arm = []
-        for image, expected in evenly_spaced(list(zip(truth["images"], found["engine"], strict=True)), arm_images):
+        for image, expected in evenly_spaced(list(zip(truth["images"], exact, strict=True)), arm_images):
             write_ppm(folder / "photo.ppm", read_image(image["path"]))
             command = ["qemu-aarch64", program, folder / "photo.ppm", str(task.min_size or 0), "0", "-inf"]
             on_arm.append((expected, json.loads(subprocess.check_output(command))))
-        row["same on ARM"] = share(on_arm)
+        row["same in floats, on ARM"] = share(on_arm)
     return row
 
 
