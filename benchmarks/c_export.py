@@ -120,10 +120,10 @@ def _compare(shared: Path, name: str, detector: Detector, folder: Path, arm_imag
     kept = [[[each for each in side if each["score"] >= thresholds[each["class"]]] for side in pair] for pair in pairs]
     exact = in_floats(detector.model, [image["path"] for image in truth["images"]], **options)
     row = {
-        "same at the thresholds": share(kept),
-        "same": share(pairs),
-        "near": share(pairs, NEAR_SCORE),
-        "same in floats": share(list(zip(exact, found["C"], strict=True))),
+        f"within {NEAR_SCORE}": share(pairs, NEAR_SCORE),
+        f"within {SAME_SCORE}": share(pairs),
+        "those at the thresholds": share(kept),
+        "in floats": share(list(zip(exact, found["C"], strict=True))),
     }
     for side in sides:
         row[f"AP, {side}"] = f"{task.score(shared, [each for own in found[side] for each in own])['ap']:.4f}"
@@ -136,7 +136,7 @@ def _compare(shared: Path, name: str, detector: Detector, folder: Path, arm_imag
             write_ppm(folder / "photo.ppm", read_image(image["path"]))
             command = ["qemu-aarch64", program, folder / "photo.ppm", str(task.min_size or 0), "0", "-inf"]
             on_arm.append((expected, json.loads(subprocess.check_output(command))))
-        row["same in floats, on ARM"] = share(on_arm)
+        row["in floats, on ARM"] = share(on_arm)
     return row
 
 
