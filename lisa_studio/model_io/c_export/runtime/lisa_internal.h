@@ -17,12 +17,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Where the loader can choose, a hot function is compiled twice: for any x86-64, and for one with wider vectors. */
+/* Where the loader can choose, a hot function is compiled for AVX-512, for one older extension, and for any x86-64. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__AVX2__) && !defined(LISA_NO_CLONES) && \
     (__GNUC__ >= 6 || __clang_major__ >= 14)
-#define CLONED_FOR(extension) __attribute__((target_clones(extension, "default")))
+#if __GNUC__ >= 12
+#define AVX512 "arch=x86-64-v4" /* which has wide vectors of bytes too */
+#else
+#define AVX512 "avx512f"
+#endif
+#define CLONED_FOR(extension) __attribute__((target_clones(AVX512, extension, "default")))
+#define HAS_AVX512 __builtin_cpu_supports("avx512vl")
 #else
 #define CLONED_FOR(extension)
+#ifdef __AVX512F__
+#define HAS_AVX512 1
+#else
+#define HAS_AVX512 0
+#endif
+#endif
+#ifdef __GNUC__
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#else
+#define ALWAYS_INLINE inline
 #endif
 #ifdef __cplusplus
 #define restrict __restrict
@@ -34,12 +50,9 @@
 #define PI 3.14159265358979323846
 #define DEGREE (PI / 180)
 
-/* The limits are those of a valid model file. */
 #define MAX_OCTAVES 32
-#define MAX_TILE_WIDTH 2560
-#define MAX_LAYERS 16
-#define MAX_CROP_SIDE 128
-#define MAX_ALLOCATIONS (MAX_LAYERS + 16)
+#define MAX_TILE_WIDTH 2560 /* enough for any valid model file */
+#define MAX_ALLOCATIONS 24
 #define VECTOR_BYTES 32 /* a tile's width and its planes' address are multiples of this */
 #define NEUTRAL_CHROMA 128
 #define CROPS_AT_ONCE 5 /* with LISA_LANES sums each, they fill the sixteen vector registers of AVX2 */
@@ -63,6 +76,7 @@ typedef struct {
     const lisa_picture *octave;
     double pixel_size; /* in pixels of the octave */
     int width, height;
+    int rows; /* its height, except that an octave of one row is shrunk as if it had two */
 } lisa_level;
 
 /* A part of a level that fits the cache, and the planes that features read there. */
@@ -82,6 +96,13 @@ typedef struct {
     double centre_x, centre_y, width, height, cosine, sine;
 } lisa_outline;
 
+/* For each pixel of a crop, the four of an octave that it lies between. */
+typedef struct {
+    int *corners;          /* the index of the first */
+    float *rights, *downs; /* how far across them it lies */
+    uint32_t *fours;       /* their levels in one component, a byte each */
+} lisa_samples;
+
 /* Each file's `lisa_prepare_` function allocates its part. */
 struct lisa_detector {
     const lisa_model *model;
@@ -92,7 +113,9 @@ struct lisa_detector {
     uint8_t *primaries;        /* one row of red, one of green and one of blue */
     lisa_tile tile;
     struct lisa_window *windows;
-    float *crop, *maps[MAX_LAYERS + 1]; /* each layer's input, with its padding, and the last one's output */
+    lisa_samples samples;
+    float *crop;    /* [component][row][column] */
+    float *maps[2]; /* each layer reads one and writes the other */
 
     int survivor_count, capacity; /* `capacity` is the length of the arrays that follow */
     lisa_object *survivors, *proposals, **to_look_at;
@@ -142,7 +165,7 @@ int lisa_scan(lisa_detector *self);
 /* lisa_boxes.c */
 lisa_outline lisa_outline_of(lisa_box box, double thinnest);
 lisa_bounds lisa_outline_hull(lisa_outline outline);
-double lisa_shared_area(const lisa_outline *first, const lisa_outline *second);
+double lisa_shared_area(const lisa_outline *first, const lisa_outline *second, double least);
 void lisa_shift_box(lisa_box *box, double right, double down);
 float lisa_decode_turn(const float *axes, int period);
 
@@ -152,9 +175,13 @@ int lisa_group(lisa_detector *self, const lisa_object *objects, int count, int b
                lisa_object *groups);
 void lisa_copy_best_first(lisa_detector *self, const lisa_object *objects, int count, lisa_object *sorted);
 
+/* lisa_crops.c */
+void lisa_prepare_crops(lisa_detector *self);
+void lisa_fill_input(const lisa_detector *self, lisa_box frame, float *input);
+
 /* lisa_network.c */
 void lisa_prepare_network(lisa_detector *self);
-void lisa_run_network(lisa_detector *self, const lisa_box *frames, int count);
+const float *lisa_run_network(lisa_detector *self, const lisa_box *frames, int count);
 
 /* lisa_verifier.c */
 void lisa_prepare_verifier(lisa_detector *self);
