@@ -9,6 +9,7 @@ from lisa_studio.bundled import BundledSample
 
 _NICENESS = 10  # the person at the window comes first
 _SCENES = 3
+_ENLARGING_SIZE = 16  # so that the scan resizes, as it does for most models
 
 
 def start_warm_up(*, training: bool = True) -> None:
@@ -39,16 +40,20 @@ def _use_detection() -> None:
 
     detector = Detector.load("face")
     scene = read_image(BundledSample.FACES.folder / "scenes" / "01.jpg")
-    for found in detector.detect(scene, threads=1)[:1]:
+    for found in detector.detect(scene, _ENLARGING_SIZE, threads=1)[:1]:
         detector.align(scene, [found.box])
         detector.trace(scene, *found.window)
 
 
 def _use_training() -> None:
     """The least that reaches every kernel. It writes nothing, so that it can be killed at any time."""
+    import numpy as np
+
+    from lisa_studio.boxes import Boxes
     from lisa_studio.engine.training.settings import Settings
     from lisa_studio.engine.training.trainer import Trainer
     from lisa_studio.engine.training.training_set import gather
+    from lisa_studio.engine.verifier.judgement import held_inside
     from lisa_studio.jobs.datasets.data import open_data
     from lisa_studio.jobs.training.choices import make_request
     from lisa_studio.jobs.training.inputs import training_inputs
@@ -61,3 +66,4 @@ def _use_training() -> None:
     trainer = Trainer(training_set, request.settings, 1)
     list(trainer.rounds())
     trainer.model()
+    held_inside(Boxes.of(), np.empty((0, 2), np.int64))  # only some turned labels call for it

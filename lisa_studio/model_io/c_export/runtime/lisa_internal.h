@@ -76,7 +76,6 @@ typedef struct {
     const lisa_picture *octave;
     double pixel_size; /* in pixels of the octave */
     int width, height;
-    int rows; /* its height, except that an octave of one row is shrunk as if it had two */
 } lisa_level;
 
 /* A part of a level that fits the cache, and the planes that features read there. */

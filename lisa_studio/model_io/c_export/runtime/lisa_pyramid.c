@@ -131,11 +131,10 @@ lisa_level lisa_level_at(const lisa_pyramid *pyramid, double zoom)
     const int halvings = (int)MAX(0, floor(-log2(zoom) + ROUNDING_ERROR));
     const lisa_picture *octave = &pyramid->octaves[MIN(halvings, pyramid->last)];
     const double rest = ldexp(zoom, halvings);
-    lisa_level level = {octave, 1, octave->width, octave->height, octave->height};
+    lisa_level level = {octave, 1, octave->width, octave->height};
     if (fabs(rest - 1) > ROUNDING_ERROR) {
         level.width = (int)lrint(octave->width * rest);
         level.height = (int)lrint(octave->height * rest);
-        level.rows = rest < 1 ? (int)lrint(MAX(octave->height, 2) * rest) : level.height;
         if (level.width != octave->width || level.height != octave->height) /* or else OpenCV only copies */
             level.pixel_size = 1 / rest;
     }
@@ -206,7 +205,7 @@ static void interpolate(const lisa_level *level, const lisa_tile *tile)
         const uint8_t *source = octave->pixels + (size_t)component * octave->width * octave->height;
         for (int y = 0, latest = -1; y < height; y++, target += width) {
             int16_t weight, next_weight;
-            const int before = locate(tile->top + y, level->rows, level->pixel_size, &weight, &next_weight);
+            const int before = locate(tile->top + y, level->height, level->pixel_size, &weight, &next_weight);
             const int upper = CLAMP(before, 0, octave->height - 1), lower = CLAMP(before + 1, 0, octave->height - 1);
             for (int row = MAX(upper, latest + 1); row <= lower; latest = row++)
                 stretch_row(source + (size_t)row * octave->width, &map, width, stretched[row % 2]);
