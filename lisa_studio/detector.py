@@ -248,10 +248,7 @@ class Detector:
         threads: int | None = None,
     ) -> ScanResult:
         """What `detect` sees before its thresholds: the windows that survived, the proposals and the objects."""
-        _require_sizes(min_size, max_size)
-        _require_speed(speed)
-        if min_size is not None and max_size is not None and max_size < min_size:
-            raise UserError(f"The largest size, {max_size:g}, is under the smallest, {min_size:g}; swap them.")
+        require_scan_options(min_size, max_size, speed)
         return detect(self.model, _pyramid(image), min_size, max_size, speed, threads)
 
     def survey(self, image: Image, branch: int, level: int, stages: int | None = None, speed: float = 0) -> Survivors:
@@ -324,6 +321,13 @@ class Detector:
                 objects.boxes[kept], *(column.tolist() for column in columns), strict=True
             )
         ]
+
+
+def require_scan_options(min_size: float | None, max_size: float | None, speed: float) -> None:
+    _require_sizes(min_size, max_size)
+    _require_speed(speed)
+    if min_size is not None and max_size is not None and max_size < min_size:
+        raise UserError(f"The largest size, {max_size:g}, is under the smallest, {min_size:g}; swap them.")
 
 
 def _pyramid(image: Image) -> Pyramid:

@@ -28,7 +28,9 @@ def sharing_compiles(model: Path) -> Iterator[None]:
     def on_change(busy: bool) -> None:
         if busy and helper.pid is None:
             helper.start()
-        (gc.disable if busy else gc.enable)()  # collecting would take an eighth of the time, and free next to nothing
+        # Collecting among the compiler's objects would take a second, and free next to nothing.
+        gc.freeze()
+        (gc.disable if busy else gc.enable)()
 
     try:
         with watching_compiles(on_change):

@@ -18,7 +18,7 @@ from lisa_studio.engine.detection.sweep import Sweep, borrowed_planes, sweep
 from lisa_studio.engine.detection.window import WindowShape
 from lisa_studio.engine.kernels import map_on_threads
 
-TILE_WIDTH, TILE_HEIGHT = 480, 240  # pixels of window centres; with its margins, a tile's planes fill a core's cache
+TILE_WIDTH, TILE_HEIGHT = 352, 352  # pixels of window centres; the planes that a batch of windows reads fit the cache
 PIXELS_PER_THREAD = 100_000  # an image with fewer is done before a thread has started
 
 

@@ -59,7 +59,7 @@ class DetectionBatch:
         self.files = files
         self.options = options or ScanOptions()
         self.summary = BatchSummary()
-        self.options.check(detector)
+        self.options.check()
 
     def fields(self, *, frames: bool) -> ResultFields:
         tracks = self.options.tracks

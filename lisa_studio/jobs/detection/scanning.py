@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import cv2
-import numpy as np
 
-from lisa_studio.detector import Cost, Detector
+from lisa_studio.detector import Cost, Detector, require_scan_options
 from lisa_studio.engine.result import Detection
 from lisa_studio.engine.tracking.line import Line
 from lisa_studio.errors import UserError
@@ -43,11 +42,11 @@ class ScanOptions:
     def for_detect(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("track", "line")}
 
-    def check(self, detector: Detector) -> None:
+    def check(self) -> None:
         """Refuse bad options once, and not for every image."""
         if self.threshold is not None and math.isnan(self.threshold):
             raise UserError("The threshold must be a number.")
-        detector.detect(np.zeros((1, 1), np.uint8), **self.for_detect)
+        require_scan_options(self.min_size, self.max_size, self.speed)
 
 
 @dataclass(frozen=True)

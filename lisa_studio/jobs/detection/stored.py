@@ -114,7 +114,7 @@ class StoredResults:
 
     def scan(self, progress: Progress = silent) -> None:
         """Scan what is left. If it is cancelled, the next call goes on from there."""
-        self.options.check(self.detector)
+        self.options.check()
 
         def report(activity: str, done: float) -> None:
             progress(activity, (self.finished_files + done) / len(self.files))
