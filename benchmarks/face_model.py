@@ -9,6 +9,7 @@ import typer
 from benchmarks.data import Shared
 from lisa_studio import Detector, Settings, train
 from lisa_studio.detector import BUNDLED_MODELS
+from lisa_studio.engine.training.trainer import FASTEST_THRESHOLDS
 from lisa_studio.jobs.datasets.data import open_data
 from lisa_studio.labels import LabelSet
 
@@ -28,7 +29,7 @@ SETTINGS = Settings(
     validation_share=0.1,
 )
 # Portraits say little about whole photos, so these were chosen on faces/scenes.json.
-SPEED = 0.17  # its thresholds become the default ones
+SPEED = 0.17 / FASTEST_THRESHOLDS  # its thresholds become the default ones
 LEAST_SCORES = (1.0, 1.5)  # as in `Branch`
 OVERHANG = 0.3  # as in `Grid`
 MIN_SIZE = 24.0  # the photo's own pixels serve down to about here, and enlarging it takes four times as long
@@ -38,6 +39,7 @@ def for_whole_photos(detector: Detector) -> Detector:
     (branch,) = detector.branches
     grid = replace(branch.grid, overhang=OVERHANG)
     branch = replace(branch, cascade=branch.cascade_at(SPEED), grid=grid, least_scores=LEAST_SCORES, min_size=MIN_SIZE)
+    branch = replace(branch, fastest_size_factor=branch.grid.scale_step)
     return Detector(replace(detector.model, branches=(branch,), min_size=MIN_SIZE))
 
 

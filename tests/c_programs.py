@@ -79,6 +79,8 @@ def varied_detector(seed):
             grid=replace(branch.grid, overhang=overhang),
             grouping=grouping(),
             least_scores=(rng.uniform(-2, 0), rng.uniform(1, 3)),
+            fastest_step_factor=1.1 + seed / 20,
+            fastest_size_factor=1.6 - seed / 40,
         )
         for branch in model.branches
     )

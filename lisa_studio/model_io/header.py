@@ -64,6 +64,8 @@ class BranchHeader(_Strict):
     min_size: Size
     grouping: GroupingHeader
     least_scores: tuple[Score, Score]
+    fastest_step_factor: float = Field(default=1, ge=1, le=2)
+    fastest_size_factor: Scale = 1
 
 
 class LayerHeader(_Strict):

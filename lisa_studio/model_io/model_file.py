@@ -183,6 +183,8 @@ def _branch(model: ModelHeader, header: BranchHeader, arrays: _Arrays) -> Branch
         mean_image=arrays["mean_image"],
         grouping=Grouping(**header.grouping.model_dump()),
         least_scores=header.least_scores,
+        fastest_step_factor=header.fastest_step_factor,
+        fastest_size_factor=header.fastest_size_factor,
     )
 
 

@@ -1,5 +1,6 @@
 """One cascade of a model, with its grid and what training measured about it."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -28,6 +29,9 @@ class Branch:
     mean_image: np.ndarray  # (height, width) uint8: the mean object, framed by its box
     grouping: Grouping = field(default_factory=Grouping)  # of its windows into proposals
     least_scores: tuple[float, float] = (EVERY_PROPOSAL,) * 2  # of a proposal that is verified, at speeds 0 and 1
+    # At speed 1, the grid's step and `min_size` are so many times as large.
+    fastest_step_factor: float = 1.0
+    fastest_size_factor: float = 1.0
     _last_speed: dict[float, Cascade] = field(default_factory=dict, init=False, repr=False)
 
     def cascade_at(self, speed: float) -> Cascade:
@@ -41,9 +45,16 @@ class Branch:
             self._last_speed[speed] = cascade = replace(self.cascade, thresholds=raised.astype(np.float32))
         return cascade
 
+    def grid_at(self, speed: float) -> Grid:
+        return replace(self.grid, step=self.grid.step * self.fastest_step_factor**speed) if speed else self.grid
+
+    def min_size_at(self, speed: float) -> float:
+        """It rises first, since the finest level takes half of the time and holds few of the objects."""
+        return float(self.min_size * self.fastest_size_factor ** math.sqrt(speed))
+
     def survey(self, pyramid: Pyramid, level: int, stages: int | None, speed: float) -> Survivors:
         cascade = self.cascade_at(speed) if stages is None else self.cascade_at(speed)[:stages]
-        return scan([Search(cascade, self.grid, range(level, level + 1))], pyramid, keep_rejected=True)[0]
+        return scan([Search(cascade, self.grid_at(speed), range(level, level + 1))], pyramid, keep_rejected=True)[0]
 
     def least_score(self, speed: float) -> float:
         usual, fastest = self.least_scores
@@ -51,5 +62,6 @@ class Branch:
 
     def search(self, width: int, height: int, min_size: float | None, max_size: float | None, speed: float) -> Search:
         """For objects of these sizes in an image of that width and height."""
-        smallest = min_size or min(self.min_size, max_size or np.inf)
-        return Search(self.cascade_at(speed), self.grid, self.grid.levels(width, height, smallest, max_size))
+        smallest = min_size or min(self.min_size_at(speed), max_size or np.inf)
+        grid = self.grid_at(speed)
+        return Search(self.cascade_at(speed), grid, grid.levels(width, height, smallest, max_size))

@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from lisa_studio.engine.detection.branch import Branch
 from lisa_studio.engine.detection.grouping import Grouping
 from lisa_studio.engine.model import Model
 from lisa_studio.engine.result import ModelClass
 from lisa_studio.engine.training import anchors
 from lisa_studio.engine.training.calibration import ClassFigures, calibrated
 from lisa_studio.engine.training.cascade_trainer import CascadeTrainer
+from lisa_studio.engine.training.plan import UNDERSIZE, BranchPlan, Plan
 from lisa_studio.engine.training.settings import Settings
 from lisa_studio.engine.training.state import State
 from lisa_studio.engine.training.training_set import TrainingSet
@@ -23,6 +25,11 @@ from lisa_studio.progress import Progress, silent
 FILTER_FACTORS = {"samples": 0.6, "lost_positives": 3, "pace": 1.5}
 PROPOSAL_GROUPING = Grouping(same_object=0.5, covered_cost=0, covered_share=0)
 CASCADE_WEIGHT = 0.35
+# What speed 1 does in front of a verifier. On held-out images of seven sets, this mix lost least for its time.
+FASTEST_THRESHOLDS = 0.3  # the speed whose thresholds a cascade alone would have
+FASTEST_STEP_FACTOR = 1.6
+FASTEST_SMALLER = 0.1  # the share of the labels that may lie under the finest level
+FASTEST_SIZE_FACTORS = (2**0.5, 8)
 CLEARLY_WORSE = 0.03  # in AP; a smaller difference on held-out images is chance
 FEWEST_TO_JUDGE = 30  # held-out objects
 # Where the cascade alone has this AP on so many held-out objects, the verifier has only the boxes to learn.
@@ -132,10 +139,8 @@ class Trainer:
             cascade_weight=CASCADE_WEIGHT,
             cascade_offset=float(np.mean([branch.bands[-1, 0, 1] for branch in model.branches])),
         )
-        branches = tuple(
-            replace(branch, grouping=PROPOSAL_GROUPING._replace(thinnest=branch.grouping.thinnest))
-            for branch in model.branches
-        )
+        plans = zip(model.branches, training_set.plan.branches, strict=True)
+        branches = tuple(_as_filter(branch, own, training_set.plan) for branch, own in plans)
         return replace(model, branches=branches, verifier=verifier)
 
     def _calibrated(self, model: Model, progress: Progress) -> tuple[Model, list[ClassFigures]]:
@@ -181,6 +186,19 @@ def _for_filter(settings: Settings) -> Settings:
     values = settings.model_dump()
     return settings.model_copy(
         update={name: type(values[name])(factor * values[name]) for name, factor in FILTER_FACTORS.items()}
+    )
+
+
+def _as_filter(branch: Branch, own: BranchPlan, plan: Plan) -> Branch:
+    """Since a verifier mends rough boxes, speed is had more cheaply from fewer windows than from higher thresholds."""
+    sizes = own.window.sizes_of(plan.objects.boxes[own.members])
+    rarely_smaller = 0 if plan.cropped else UNDERSIZE * float(np.quantile(sizes, FASTEST_SMALLER))
+    return replace(
+        branch,
+        grouping=PROPOSAL_GROUPING._replace(thinnest=branch.grouping.thinnest),
+        fastest_thresholds=branch.cascade_at(FASTEST_THRESHOLDS).thresholds,
+        fastest_step_factor=FASTEST_STEP_FACTOR,
+        fastest_size_factor=float(np.clip(rarely_smaller / branch.min_size, *FASTEST_SIZE_FACTORS)),
     )
 
 

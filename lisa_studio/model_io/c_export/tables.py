@@ -92,7 +92,10 @@ def _branch(source: _Source, branch: Branch, name: str) -> str:
         max_shift=window.max_shift,
         angle_period=int(window.angle_period),
         overhang=branch.grid.overhang,
+        step=branch.grid.step,
         min_size=branch.min_size,
+        fastest_step_factor=branch.fastest_step_factor,
+        fastest_size_factor=branch.fastest_size_factor,
         least_score=least_score,
         fastest_least_score=fastest_least_score,
         grouping=_fields(**branch.grouping._asdict()),
@@ -115,7 +118,6 @@ def _window_side(branch: Branch, axis: int) -> str:
         side=(window.width, window.height)[axis],
         span=span,
         reach=window.reach[axis],
-        step=grid.pixel_step(span),
         inset=span * (1 - 2 * grid.overhang),  # here, since a fused multiply-add in C could round it the other way
         max_scale=window.max_scales[axis],
     )

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -105,6 +106,17 @@ def test_speed_reads_fewer_features_of_the_same_windows():
     detector.detect(random_picture(0), cost=fast, speed=1)
     assert fast.windows == usual.windows
     assert fast.features < usual.features
+
+
+def test_speed_thins_the_grid_and_gives_up_the_smallest_sizes_unless_they_are_asked_for():
+    (branch,) = random_model(3).branches
+    branch = replace(branch, fastest_step_factor=2, fastest_size_factor=2)
+    usual, fast, asked = (
+        branch.search(300, 200, *options) for options in [(None, None, 0), (None, None, 1), (branch.min_size, None, 1)]
+    )
+    assert usual.grid == branch.grid
+    assert fast.grid.step == asked.grid.step == 2 * usual.grid.step
+    assert fast.levels.start > usual.levels.start == asked.levels.start
 
 
 @given(st.integers(8, 400), st.integers(8, 60), st.floats(0.01, 0.5))

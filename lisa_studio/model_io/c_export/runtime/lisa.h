@@ -43,7 +43,7 @@ typedef struct {
 typedef struct {
     int max_width, max_height; /* of the images to come */
     double min_size, max_size; /* the heights of the objects to find, in pixels; 0 leaves one to the model */
-    double speed;              /* from 0 to 1: rejects windows sooner, and so misses more */
+    double speed;              /* from 0 to 1: tries fewer windows, and so misses more */
     double threshold;          /* the least score of an object of any class, or LISA_OWN_THRESHOLDS */
     int max_survivors;         /* room for windows that pass a cascade; 0 has room for all, so it never runs out */
 } lisa_options;
@@ -121,7 +121,6 @@ typedef struct {
     int side;
     int span;         /* of what it looks at; shifts are shares of this */
     int reach;        /* how far from its starting centre it may read */
-    int step;         /* between neighbours */
     double inset;     /* twice the least distance from a centre to the level's border */
     double max_scale; /* up or down */
 } lisa_window_side;
@@ -132,7 +131,9 @@ typedef struct {
     double max_shift;
     int angle_period;
     double overhang; /* the share of a window that may lie past each border of the image */
+    double step;     /* between neighbours, in spans */
     double min_size;
+    double fastest_step_factor, fastest_size_factor; /* by which those two grow from speed 0 to 1 */
     double least_score, fastest_least_score; /* of a proposal that is verified, at speeds 0 and 1 */
     lisa_grouping grouping;
     int class_count, stage_count, bin_count;

@@ -23,7 +23,8 @@ static int nearest_level(const lisa_model *model, const lisa_branch *branch, dou
 
 static int first_level(const lisa_detector *self, const lisa_branch *branch)
 {
-    return nearest_level(self->model, branch, smallest_size(&self->options, branch->min_size));
+    const double usual = branch->min_size * pow(branch->fastest_size_factor, sqrt(self->options.speed));
+    return nearest_level(self->model, branch, smallest_size(&self->options, usual));
 }
 
 static int last_level(const lisa_detector *self, const lisa_branch *branch)
@@ -73,12 +74,19 @@ double lisa_largest_zoom(const lisa_detector *self)
 
 /* ---- Which windows ---- */
 
-/* One of `parts` equal shares of the centres, which lie evenly about the middle of `length` pixels. */
-static lisa_centres centres(const lisa_window_side *side, int length, int part, int parts)
+static int pixel_step(const lisa_detector *self, const lisa_branch *branch, const lisa_window_side *side)
 {
-    const int steps = (int)MAX(0, ceil((length - side->inset) / side->step) - 1);
+    return (int)MAX(1, lrint(branch->step * pow(branch->fastest_step_factor, self->options.speed) * side->span));
+}
+
+/* One of `parts` equal shares of the centres, which lie evenly about the middle of `length` pixels. */
+static lisa_centres centres(const lisa_detector *self, const lisa_branch *branch, const lisa_window_side *side,
+                            int length, int part, int parts)
+{
+    const int step = pixel_step(self, branch, side);
+    const int steps = (int)MAX(0, ceil((length - side->inset) / step) - 1);
     const int begin = (int)((steps + 1LL) * part / parts), end = (int)((steps + 1LL) * (part + 1) / parts);
-    const lisa_centres share = {(length - steps * side->step) / 2 + begin * side->step, side->step, end - begin};
+    const lisa_centres share = {(length - steps * step) / 2 + begin * step, step, end - begin};
     return share;
 }
 
@@ -93,8 +101,8 @@ typedef struct {
 static int windows_in(const lisa_detector *self, const lisa_branch *branch, const tile_place *place,
                       lisa_centres *columns, lisa_centres *rows)
 {
-    *columns = centres(&branch->across, place->level.width, place->column, place->columns);
-    *rows = centres(&branch->down, place->level.height, place->row, place->rows);
+    *columns = centres(self, branch, &branch->across, place->level.width, place->column, place->columns);
+    *rows = centres(self, branch, &branch->down, place->level.height, place->row, place->rows);
     return columns->count && rows->count && scans(self, branch, place->level_number);
 }
 
@@ -106,8 +114,8 @@ double lisa_count_windows(const lisa_detector *self)
         const lisa_branch *branch = &self->model->branches[index];
         for (int number = first_level(self, branch); number <= last_level(self, branch); number++) {
             const lisa_level level = level_at(self, number);
-            const double across = centres(&branch->across, level.width, 0, 1).count;
-            count += across * centres(&branch->down, level.height, 0, 1).count;
+            const double across = centres(self, branch, &branch->across, level.width, 0, 1).count;
+            count += across * centres(self, branch, &branch->down, level.height, 0, 1).count;
         }
     }
     return count;
@@ -172,9 +180,9 @@ int lisa_scan(lisa_detector *self)
 }
 
 /* The most that a tile needs along one side: the branches' windows are not quite in the same places. */
-static int tile_room(const lisa_window_side *side, int centres_length)
+static int tile_room(const lisa_window_side *side, int step, int centres_length)
 {
-    return centres_length + 2 * side->reach + side->span + 3 * side->step + VECTOR_BYTES + 4;
+    return centres_length + 2 * side->reach + side->span + 3 * step + VECTOR_BYTES + 4;
 }
 
 void lisa_prepare_scan(lisa_detector *self)
@@ -182,8 +190,9 @@ void lisa_prepare_scan(lisa_detector *self)
     const lisa_model *model = self->model;
     int width = 0, height = 0;
     for (int index = 0; index < model->branch_count; index++) {
-        width = MAX(width, tile_room(&model->branches[index].across, model->tile_width));
-        height = MAX(height, tile_room(&model->branches[index].down, model->tile_height));
+        const lisa_branch *branch = &model->branches[index];
+        width = MAX(width, tile_room(&branch->across, pixel_step(self, branch, &branch->across), model->tile_width));
+        height = MAX(height, tile_room(&branch->down, pixel_step(self, branch, &branch->down), model->tile_height));
     }
     self->lacks_memory |= width > MAX_TILE_WIDTH;
     self->tile.picture.components = model->scans_colour ? 3 : 1;
