@@ -29,17 +29,26 @@ SETTINGS = Settings(
     validation_share=0.1,
 )
 # Portraits say little about whole photos, so these were chosen on faces/scenes.json.
-SPEED = 0.17 / FASTEST_THRESHOLDS  # its thresholds become the default ones
-LEAST_SCORES = (1.0, 1.5)  # as in `Branch`
+# Its grid is sparse already, so its speed comes from thresholds alone: those of a bare cascade at these two speeds.
+SPEEDS = (0.17, 0.8)
+LEAST_SCORE = 1.0  # of a proposal that is verified
 OVERHANG = 0.3  # as in `Grid`
 MIN_SIZE = 24.0  # the photo's own pixels serve down to about here, and enlarging it takes four times as long
 
 
 def for_whole_photos(detector: Detector) -> Detector:
     (branch,) = detector.branches
-    grid = replace(branch.grid, overhang=OVERHANG)
-    branch = replace(branch, cascade=branch.cascade_at(SPEED), grid=grid, least_scores=LEAST_SCORES, min_size=MIN_SIZE)
-    branch = replace(branch, fastest_size_factor=branch.grid.scale_step)
+    usual, fastest = (branch.cascade_at(speed / FASTEST_THRESHOLDS) for speed in SPEEDS)
+    branch = replace(
+        branch,
+        cascade=usual,
+        grid=replace(branch.grid, overhang=OVERHANG),
+        min_size=MIN_SIZE,
+        least_scores=(LEAST_SCORE, LEAST_SCORE),
+        fastest_thresholds=fastest.thresholds,
+        fastest_step_factor=1,
+        fastest_size_factor=1,
+    )
     return Detector(replace(detector.model, branches=(branch,), min_size=MIN_SIZE))
 
 

@@ -88,7 +88,7 @@ static void try_limits(const lisa_model *model)
 int main(void)
 {
     const lisa_model *models[] = {&lisa_model_0, &lisa_model_6, &lisa_model_9, &lisa_model_12};
-    const int sizes[][2] = {{1, 1}, {1, 50}, {50, 1}, {2, 3}, {31, 33}, {67, 47}, {480, 24}, {481, 23}, {24, 241}};
+    const int sizes[][2] = {{1, 1}, {1, 50}, {50, 1}, {2, 3}, {31, 33}, {97, 77}, {352, 24}, {353, 23}, {24, 353}};
     for (size_t index = 0; index < sizeof models / sizeof *models; index++) {
         double sum = 0;
         for (size_t size = 0; size < sizeof sizes / sizeof *sizes; size++)
