@@ -158,7 +158,7 @@ class Detector:
 
         Sizes are heights in pixels; `min_size` defaults to the model's own, and `threshold` to each class's own. With
         neither size given, a box of a size unlike its class's labels scores less.
-        `speed`, from 0 to 1, rejects windows sooner and so misses more. `threads` defaults to one for each core. If the
+        `speed`, from 0 to 1, tries fewer windows and so misses more. `threads` defaults to one for each core. If the
         model has recognizers they give each object its attributes, as in `recognize`, unless `recognize` is False.
         """
         pyramid = _pyramid(image)

@@ -30,7 +30,7 @@ def command(
     min_size: Annotated[float | None, typer.Option(metavar="PX", help="The smallest height to look for.")] = None,
     max_size: Annotated[float | None, typer.Option(metavar="PX", help="The largest height to look for.")] = None,
     every_box: Annotated[bool, typer.Option("--all", help="Keep every box that passes the last stage.")] = False,
-    speed: Annotated[float, typer.Option(help="From 0 to 1: reject windows sooner, and miss more.")] = 0,
+    speed: Annotated[float, typer.Option(help="From 0 to 1: try fewer windows, and miss more.")] = 0,
     threads: Annotated[int | None, typer.Option(min=1, help="By default, one for each core.")] = None,
     stats: Annotated[Path | None, typer.Option(help="Write megapixels, windows, features and seconds here.")] = None,
     draw: Annotated[Path | None, typer.Option(metavar="DIR", help="Write copies with the boxes drawn here.")] = None,

@@ -51,7 +51,7 @@ class LiveOptionPanel(QWidget):
         self.threshold = Dial("Threshold", -_STEPS, _STEPS, 0, "Every class's own threshold moves by the same amount")
         self.smallest = Dial("Smallest", -1, len(_SIZES) - 1, -1, "Larger is quicker. At the left: the model's own")
         self.largest = Dial("Largest", 0, len(_SIZES), len(_SIZES), "The greatest height to look for")
-        self.speed = Dial("Speed", 0, _STEPS, 0, "Reject windows sooner, and miss more")
+        self.speed = Dial("Speed", 0, _STEPS, 0, "Try fewer windows, and miss more")
         self._dials = self.threshold, self.smallest, self.largest, self.speed
         self.reset = button("Reset", self._reset, tip="Back to the model's own settings")
         self.reset.setFocusPolicy(Qt.FocusPolicy.TabFocus)

@@ -46,7 +46,7 @@ static double try_size(const lisa_model *model, int width, int height, double mi
     lisa_options options = lisa_default_options(width, height);
     lisa_detector *detector;
     options.min_size = min_size;
-    options.speed = 1;
+    options.speed = width % 2;
     options.threshold = -DBL_MAX;
     assert(lisa_create(model, &options, &detector) == LISA_OK);
     const double sum = detect(detector, width, height, LISA_RGB, 0, 0);
@@ -88,7 +88,7 @@ static void try_limits(const lisa_model *model)
 int main(void)
 {
     const lisa_model *models[] = {&lisa_model_0, &lisa_model_6, &lisa_model_9, &lisa_model_12};
-    const int sizes[][2] = {{1, 1}, {1, 50}, {50, 1}, {2, 3}, {31, 33}, {97, 77}, {352, 24}, {353, 23}, {24, 353}};
+    const int sizes[][2] = {{1, 1}, {1, 50}, {50, 1}, {2, 3}, {31, 33}, {68, 47}, {352, 24}, {353, 23}, {24, 353}};
     for (size_t index = 0; index < sizeof models / sizeof *models; index++) {
         double sum = 0;
         for (size_t size = 0; size < sizeof sizes / sizeof *sizes; size++)
