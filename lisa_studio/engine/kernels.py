@@ -22,8 +22,6 @@ import numba
 import numpy as np
 from numba.core.bytecode import FunctionIdentity
 
-from lisa_studio.engine import memory
-
 Function = TypeVar("Function", bound=Callable)
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -52,16 +50,16 @@ def subkernel(function: Function) -> Function:
     return cast(Function, numba.njit(**options, forceinline=True)(function))
 
 
-def kernel_using(*modules: ModuleType) -> Callable[[Function], Function]:
+def kernel_using(*modules: ModuleType, allocates: bool = False) -> Callable[[Function], Function]:
     """`kernel`, compiled again whenever one of `modules` changes.
 
-    One that uses `memory` takes its scratch arrays from there. It then counts no references, and compiles sooner.
+    Unless it `allocates` arrays, it counts no references, and so compiles sooner. `memory` has scratch arrays for it.
     """
 
     def compile_(function: Function) -> Function:
         # The cache's files are named after the function.
         function.__qualname__ += f"_{zlib.crc32(''.join(map(inspect.getsource, modules)).encode()):08x}"
-        return kernel(function, allocates=memory not in modules)
+        return kernel(function, allocates)
 
     return compile_
 

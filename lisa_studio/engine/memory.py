@@ -40,6 +40,8 @@ def address_in(context: Any, builder: Any, signature: Any, arguments: Any) -> An
     memory, offset = signature.args[:2]
     if isinstance(memory, types.Record):
         start = builder.bitcast(arguments[0], ir.FloatType().as_pointer())
+    elif memory.layout != "C":
+        raise TypeError("A kernel was given an array that is not contiguous.")
     else:
         start = context.make_array(memory)(context, builder, arguments[0]).data
     return builder.gep(start, [context.cast(builder, arguments[1], offset, types.intp)])

@@ -107,7 +107,7 @@ class Cascade:
         return Tables(
             np.pad(boxes, [(0, BLOCK), (0, 0), (0, 0)]).reshape(-1, boxes.shape[-1]).T.astype(np.int32, order="C"),
             self.logarithms,
-            row_of_value,
+            np.ascontiguousarray(row_of_value),
             aligned_copy(rows),
             np.ascontiguousarray(self.thresholds, np.float32),
             np.ascontiguousarray(self.applies),

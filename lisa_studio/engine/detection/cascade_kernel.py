@@ -84,11 +84,13 @@ def advance(
     `WindowShape.reach` or more inside the planes.
     """
     _, height, width = planes.shape
-    boxes, logarithms, row_of_value, rows, thresholds, applies = tables[:6]
+    boxes, logarithms, row_of_value = tables.boxes, tables.logarithms, tables.row_of_value
+    rows, thresholds, applies = tables.rows, tables.thresholds, tables.applies
     pitch, table_size = boxes.shape[1], rows.shape[1] * ROW_LANES
     windows = scratch(BATCH, WINDOW)
     origins = scratch(2 * BATCH, np.int32)
     alive = scratch(BATCH, np.int32)  # begins with the indices of the windows not yet rejected
+    passed = scratch(BATCH, np.int32)
     places = scratch(LANES * BATCH, np.int32)
     corners = scratch(LANES * 4, np.int32)
     total = starts.columns * starts.rows
@@ -147,12 +149,12 @@ def advance(
                 store(window, 0, sums)
                 window.stages_read = first + read
                 features += read
-                put(places, LANES * position, stays)
+                put(passed, position, stays)
             # A loop of its own: a store whose place depends on the last window would hold up the next one's reading.
             passing = whole(0)
             for position in range(count):
                 put(alive, passing, at(alive, position))
-                passing += at(places, LANES * position)
+                passing += at(passed, position)
             count = passing
 
             if at(applies, last - 1):

@@ -38,6 +38,7 @@ PLANE_FAMILIES = np.digitize(PLANE_CHANNELS, (FIRST_EDGES, FIRST_CHROMA))  # bri
 EDGES_CLOCKWISE = tuple(FIRST_EDGES + step for step in (0, 2, 1, 3))  # each channel is the last, turned by 45 degrees
 BORDER = 6  # from the largest box's centre to past the last pixel that it depends on
 NEUTRAL_CHROMA = np.uint8(128)
+_BELOW = 4  # rows past a band's last that its boxes read
 _BAND = 32  # rows that go through every step together, while they are in the cache
 
 
@@ -83,7 +84,8 @@ class Tile(NamedTuple):
 
     @property
     def buffer_bytes(self) -> int:
-        return ((COLOUR_PLANES + 3) * (self.height + 4) + 2 * (_BAND + 4)) * self.stride
+        """For its planes, its three components and two bands of scratch."""
+        return ((COLOUR_PLANES + 3) * (self.height + _BELOW) + 2 * (_BAND + _BELOW)) * self.stride
 
 
 def compute_planes(components: np.ndarray, tile: Tile | None = None, buffer: np.ndarray | None = None) -> np.ndarray:
@@ -93,6 +95,7 @@ def compute_planes(components: np.ndarray, tile: Tile | None = None, buffer: np.
     """
     tile = tile or Tile.of(components)
     buffer = aligned_zeros((tile.buffer_bytes,), np.uint8) if buffer is None else buffer
+    assert len(buffer) >= tile.buffer_bytes
     planes = np.ndarray((plane_count(tile.colour), tile.height, tile.stride), np.uint8, buffer)
     _fill(planes, components, tile.left, tile.top)
     return planes
@@ -106,7 +109,7 @@ def _fill(planes: np.ndarray, components: np.ndarray, left: int, top: int) -> No
     grey = count * pixels
     chromas = (count - GREY_PLANES) // 2
     first = grey + (1 + chromas) * pixels
-    second = first + (_BAND + 4) * width
+    second = first + (_BAND + _BELOW) * width
     _cut(components, left, top, 1 + chromas, planes, grey)
     for begin in range(0, pixels, _BAND * width):
         length = min(_BAND * width, pixels - begin)

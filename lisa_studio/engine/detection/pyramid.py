@@ -93,7 +93,9 @@ class Pyramid:
         return warp(self.octave(number, len(tile) > 1), to_source, tile)
 
 
-def warp(components: Components, to_source: np.ndarray, tile: np.ndarray) -> np.ndarray:
+def warp(
+    components: Components, to_source: np.ndarray, tile: np.ndarray, border: int = cv2.BORDER_REPLICATE
+) -> np.ndarray:
     """Fill `tile` (1 or 3, height, width) through a (2, 3) affine map from its pixel indices to `components`'s."""
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     if max(sides := components.shape[:0:-1]) >= np.iinfo(np.int16).max:  # OpenCV 4 warps no larger an image
@@ -104,6 +106,6 @@ def warp(components: Components, to_source: np.ndarray, tile: np.ndarray) -> np.
         components = components[:, top:bottom, left:right]
         to_source = to_source - [[0, 0, left], [0, 0, top]]
     for component, target in zip(components, tile, strict=False):
-        cv2.warpAffine(component, to_source, target.shape[::-1], target, flags, cv2.BORDER_REPLICATE)
+        cv2.warpAffine(component, to_source, target.shape[::-1], target, flags, border)
     tile[len(components) :] = NEUTRAL_CHROMA
     return tile

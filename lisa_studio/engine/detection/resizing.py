@@ -63,7 +63,9 @@ def _resize(source: np.ndarray, width: int, step: float, target: np.ndarray) -> 
                 for row in range(max(upper, latest + 1), lower + 1):
                     start = (component * height + row) * pitch
                     for x in range(0, length, _RUN):
-                        pairs = pick_pairs(load(source, start + at(firsts, x >> 3), LANES), load(lanes, 2 * x, LANES))
+                        pairs = pick_pairs(
+                            load(source, start + at(firsts, x // _RUN), LANES), load(lanes, 2 * x, LANES)
+                        )
                         blend = (pairs & 255) * load(weights, x, _RUN) + (pairs >> 8) * load(next_weights, x, _RUN)
                         store(stretched, (row & 1) * _STRIP + x, blend >> 4)
                 latest = lower

@@ -72,7 +72,7 @@ def scan(
     colour = any(search.cascade.uses_colour for search in searches)
     if image.width * image.height < PIXELS_PER_THREAD:
         threads = 1
-    tasks = _plan(tuple(search[1:] for search in searches), image.width, image.height, colour)
+    tasks = _plan(tuple((search.grid, search.levels) for search in searches), image.width, image.height, colour)
     pictures = {zoom: image.level(zoom, colour) for zoom in dict.fromkeys(task.zoom for task in tasks)}
 
     def run(task: _Task) -> list[Sweep]:

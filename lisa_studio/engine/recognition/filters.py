@@ -88,7 +88,7 @@ def _margins(
     return margins
 
 
-@kernel_using(hamming)
+@kernel_using(hamming, allocates=True)
 def _weighed(margins: np.ndarray, weights: np.ndarray, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     bits = margins > 0
     scaled = np.empty_like(weights)

@@ -95,7 +95,7 @@ class Neighbours:
         return np.array(self.blending.reaches)
 
 
-@kernel_using(descriptor)
+@kernel_using(descriptor, allocates=True)
 def _best_views(
     views: np.ndarray, lengths: np.ndarray, cells: np.ndarray, masked: bool, query: np.ndarray, rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lisa_studio.engine.detection import channels
 from lisa_studio.engine.detection.channels import NEUTRAL_CHROMA
 from lisa_studio.engine.kernels import kernel_using, subkernel
 from lisa_studio.engine.training import lighting
@@ -30,7 +31,7 @@ FEATHER = np.float32(2)  # source pixels past its border over which a crop fades
 HALF, WHOLE, ZERO = np.array([0.5, 1, 0], np.float32)
 
 
-@kernel_using(lighting)
+@kernel_using(channels, lighting, allocates=True)
 def render_copies(
     source: np.ndarray,
     recipes: np.ndarray,

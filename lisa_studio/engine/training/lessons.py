@@ -43,7 +43,7 @@ LOOK = np.dtype(
 
 
 class Lessons(NamedTuple):
-    sources: np.ndarray  # as `sample_crops` takes them
+    sources: np.ndarray  # as `sample_crops` takes them: addresses, which are good while their training set lives
     frames: Boxes  # one of negative width gives the mirror image
     aspects: np.ndarray
     looks: np.ndarray  # LOOK records

@@ -48,7 +48,7 @@ class Settings(BaseModel):
         ge=0,
         le=64,
         multiple_of=8,
-        description="The side of a window in front of a verifier, in pixels. 0 takes 18 to 24, by the smaller labels.",
+        description="The side of a window in front of a verifier, whatever window_size is. 0 takes 18 to 24 pixels.",
     )
     verifier_samples: int = Field(
         default=400_000, ge=1000, le=20_000_000, description="The most perturbed crops that the verifier learns from."

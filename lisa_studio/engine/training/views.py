@@ -3,21 +3,14 @@
 import math
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from lisa_studio.boxes import Boxes
-from lisa_studio.engine import memory, simd
-from lisa_studio.engine.detection.channels import NEUTRAL_CHROMA
-from lisa_studio.engine.detection.pyramid import octave_above
-from lisa_studio.engine.detection.resizing import at_least
-from lisa_studio.engine.kernels import kernel_using, subkernel
-from lisa_studio.engine.memory import at
-from lisa_studio.engine.simd import LANES, Vector, converted, greater, lesser, load, store
+from lisa_studio.engine.detection.pyramid import octave_above, warp
 from lisa_studio.engine.training.lighting import relight_view
 from lisa_studio.engine.training.plan import BranchPlan
 from lisa_studio.engine.training.training_set import Part, TrainingSet
-from lisa_studio.engine.verifier import crops
-from lisa_studio.engine.verifier.crops import blend
 
 VIEW_SIDE = 256  # pixels of window centres
 ENLARGEMENT = 1.3  # past what the scan does by default
@@ -26,7 +19,6 @@ QUARTER_TURNS = 0.2  # the share of views that are turned on their side or upsid
 REFLECTED = 0.7  # the share that are continued by a reflection, which is less bland than the repeated border of a scan
 GREY_SHARE = 0.1  # of the samples of a colour model, so that it still works on grey images
 STOCK_SHARE = 0.25  # of the views, at most, where the user has backgrounds of their own to speak of
-_LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 
 
 class View(NamedTuple):
@@ -93,9 +85,12 @@ class Views:
         to_part = np.array([[sign * cos, -sin, middle[0]], [sign * sin, cos, middle[1]]])
         to_part[:, 2] -= to_part[:, :2] @ (width / 2, height / 2)
         octave = min(octave_above(zoom), len(part.octaves) - 1)
-        source = at_least(part.octaves[octave][: 3 if self.colour and grey >= GREY_SHARE else 1], 2, 2)
-        pixels = np.full((3 if self.colour else 1, height, width), NEUTRAL_CHROMA)
-        _warp(source, _between_indices(to_part / 2**octave), empty and border < REFLECTED, pixels)
+        pixels = warp(
+            part.octaves[octave][: 1 if grey < GREY_SHARE else None],
+            _between_indices(to_part / 2**octave),
+            np.empty((3 if self.colour else 1, height, width), np.uint8),
+            cv2.BORDER_REFLECT if empty and border < REFLECTED else cv2.BORDER_REPLICATE,
+        )
         if self.light:
             relight_view(pixels[0], self.light, window, rng)
         to_image = to_part * part.pixel_size
@@ -107,28 +102,3 @@ def _between_indices(affine: np.ndarray) -> np.ndarray:
     """The same map for pixel indices, which are half less than the coordinates of the pixels' centres."""
     affine[:, 2] += affine[:, :2].sum(axis=1) / 2 - 0.5
     return affine
-
-
-@kernel_using(crops, memory, simd)
-def _warp(source: np.ndarray, to_source: np.ndarray, reflects: bool, target: np.ndarray) -> None:
-    """`pyramid.warp` in a third of the time, for a `target` of LANES or more columns. The border may be a mirror."""
-    count, height, width = source.shape
-    _, rows, columns = target.shape
-    for row in range(rows):
-        for begin in range(0, columns, LANES):
-            first = min(begin, columns - LANES)
-            column = load(_LANE_NUMBERS, 0, LANES) + first
-            x = column * at(to_source, 0) + (row * at(to_source, 1) + at(to_source, 2))
-            y = column * at(to_source, 3) + (row * at(to_source, 4) + at(to_source, 5))
-            if reflects:
-                x, y = _reflected(x, width), _reflected(y, height)
-            for component in range(count):
-                levels = converted(blend(source, component, height, width, x, y) + 0.5, np.uint8)
-                store(target, (component * rows + row) * columns + first, levels)
-
-
-@subkernel
-def _reflected(indices: Vector, length: int) -> Vector:
-    places = greater(indices + 0.5, -0.5 - indices)
-    places = places - converted(converted(places * (0.5 / length), np.int32), np.float32) * (2 * length)
-    return lesser(places, 2 * length - places) - 0.5

@@ -9,6 +9,7 @@ import numpy as np
 
 from lisa_studio.boxes import Boxes
 from lisa_studio.engine import memory, simd
+from lisa_studio.engine.detection import channels
 from lisa_studio.engine.detection.channels import NEUTRAL_CHROMA
 from lisa_studio.engine.detection.pyramid import Components
 from lisa_studio.engine.detection.resizing import at_least
@@ -77,7 +78,7 @@ def _lattice(side: int) -> np.ndarray:
     return np.array(np.meshgrid(shares, shares))
 
 
-@kernel_using(memory, simd)
+@kernel_using(channels, memory, simd)
 def _sample(sources: np.ndarray, boxes: np.ndarray, sides: np.ndarray, lattice: np.ndarray, crops: np.ndarray) -> None:
     count, components, side, _ = crops.shape
     pixels = side * side
@@ -98,12 +99,12 @@ def _sample(sources: np.ndarray, boxes: np.ndarray, sides: np.ndarray, lattice: 
             for component in range(components):
                 levels = zeros(LANES, np.float32) + NEUTRAL_CHROMA
                 if component < source.components:
-                    levels = blend(picture, component, height, width, x, y)
+                    levels = _blend(picture, component, height, width, x, y)
                 store(crops, (index * components + component) * pixels + pixel, levels)
 
 
 @subkernel
-def blend(picture: np.ndarray, component: int, height: int, width: int, x: Vector, y: Vector) -> Vector:
+def _blend(picture: np.ndarray, component: int, height: int, width: int, x: Vector, y: Vector) -> Vector:
     """What lies between the pixels of a uint8 picture of 2 x 2 or more, at those indices. Its border repeats."""
     x, y = lesser(greater(x, 0), width - 1), lesser(greater(y, 0), height - 1)
     left, top = lesser(converted(x, np.int32), width - 2), lesser(converted(y, np.int32), height - 2)
@@ -116,7 +117,7 @@ def blend(picture: np.ndarray, component: int, height: int, width: int, x: Vecto
     return above + down * (below - above)
 
 
-@kernel_using(memory, simd)
+@kernel_using(channels, memory, simd)
 def standardise(crops: np.ndarray, aspects: np.ndarray, conventions: Conventions, inputs: np.ndarray) -> None:
     """Fill the inside of padded `inputs` (n, components + 1, side, side) from `crops` (n, components, side, side).
 

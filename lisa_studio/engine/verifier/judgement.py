@@ -12,6 +12,7 @@ from lisa_studio.engine.detection.axes import AXES, UPRIGHT
 from lisa_studio.engine.detection.outlines import OUTLINE, hull_reach, read_outline, shared_area
 from lisa_studio.engine.kernels import kernel_using, subkernel
 from lisa_studio.engine.memory import at, put, scratch
+from lisa_studio.engine.verifier import crops
 from lisa_studio.engine.verifier.crops import Conventions
 
 # The network's outputs: the alignment axes, how well the box fits already, and background followed by each class.
@@ -54,13 +55,10 @@ def judge(
     image: tuple[int, int],
 ) -> Judgement:
     """In an `image` of that width and height. `allowed` (n, classes) says which classes each box may be given."""
-    count, classes = allowed.shape
-    logits = outputs[:, _BACKGROUND : _BACKGROUND + 1 + classes]
-    judgement = Judgement(
-        Boxes(boxes.array.copy()), np.empty(count, np.int64), np.empty(count), np.empty(count), logits
-    )
-    _judge(crop_sides, outputs, np.ascontiguousarray(allowed), reading, image, judgement.boxes.array, *judgement[1:4])
-    return judgement
+    moved, count = boxes.array.copy(), len(boxes)
+    classes, scores, ious = np.empty(count, np.int64), np.empty(count), np.empty(count)
+    _judge(crop_sides, outputs, np.ascontiguousarray(allowed), reading, image, moved, classes, scores, ious)
+    return Judgement(Boxes(moved), classes, scores, ious, outputs[:, LOGITS][:, : 1 + allowed.shape[1]])
 
 
 def held_inside(boxes: Boxes, images: np.ndarray) -> Boxes:
@@ -78,7 +76,7 @@ def _hold_each_inside(boxes: np.ndarray, images: np.ndarray) -> None:
         _hold_inside(outline, at(images, 2 * index), at(images, 2 * index + 1), boxes, index)
 
 
-@kernel_using(axes, memory, outlines)
+@kernel_using(axes, crops, memory, outlines)
 def _judge(
     crop_sides: np.ndarray,
     outputs: np.ndarray,

@@ -110,9 +110,8 @@ class Gradients:
         layers = activations.network.layers
         self.arrays = [aligned_zeros(array.shape, np.float32) for layer in layers for array in layer[:2]]
         self.activations = activations
-        self._errors = [
-            aligned_zeros(each.shape, np.float32) for each in activations.maps[1:]
-        ]  # in each layer's output
+        # In each layer's output.
+        self._errors = [aligned_zeros(each.shape, np.float32) for each in activations.maps[1:]]
         self._products = []
         for number, (layer, own) in enumerate(zip(layers, activations.offsets, strict=True)):
             above, width = self._errors[number], len(layer.biases)

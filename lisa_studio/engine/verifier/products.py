@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lisa_studio.engine import memory, simd
-from lisa_studio.engine.kernels import kernel_using, subkernel, whole
+from lisa_studio.engine.kernels import kernel_using, subkernel
 from lisa_studio.engine.memory import address_of, aligned_copy, aligned_zeros, array_at, at, put
 from lisa_studio.engine.simd import LANES, WIDEST, add_product, converted, greater, load, store, zeros
 
@@ -58,9 +58,10 @@ class Product(NamedTuple):
         """
         a, weights = self.a, self.b.numbers.reshape(-1, self.width)
         assert a.columns is not None
-        # No input is negative, so no sum passes that of the weights of one sign, with their inputs at the largest.
-        heaviest = max(weights.clip(min=0).sum(axis=0).max(), -weights.clip(max=0).sum(axis=0).min())
-        room = np.iinfo(np.int32).max / (_LARGEST_INPUT + 1) - len(weights)
+        # No input is negative, so a run of pairs sums to no more than its weights of one sign times the largest.
+        firsts = np.arange(0, len(weights), 2 * _DEPTH_AT_ONCE)
+        heaviest = max(np.add.reduceat((sign * weights).clip(0), firsts).max() for sign in (1, -1))
+        room = np.iinfo(np.int32).max / (_LARGEST_INPUT + 1) - 2 * _DEPTH_AT_ONCE
         unit = max(heaviest / room, abs(weights).max() / (np.iinfo(np.int16).max - 1), 1e-30)
         pairs = np.round(weights / unit).astype(np.int16).reshape(-1, 2, self.width).swapaxes(1, 2)
         units = np.full(1 + len(a.numbers), unit, np.float32)
@@ -76,7 +77,17 @@ class Products:
         self._products = list(products)  # keeps their addresses good
         rows = []
         for a, b, c, width, biases, rectified, rounding in self._products:
-            arrays = (*a, *b[:2], *c[:2], biases, *(rounding or [None] * 3))
+            arrays = (
+                a.numbers,
+                a.rows,
+                a.columns,
+                b.numbers,
+                b.rows,
+                c.numbers,
+                c.rows,
+                biases,
+                *(rounding or [None] * 3),
+            )
             addresses = (0 if array is None else address_of(array) for array in arrays)
             rows.append(
                 (*addresses, len(a.rows), len(b.rows), width, rectified, rounding.floats[0].size if rounding else 0)
@@ -89,10 +100,10 @@ class Products:
         self._run(self._table, part, parts)
 
 
-def _multiplier(lanes: int, dtype: type) -> Callable[[np.recarray, int, int, int], None]:
+def _multiplier(lanes: int, dtype: type) -> Callable[[np.recarray, int], None]:
     quantised = dtype is np.int32
 
-    def multiply(product: np.recarray, rows: int, first_column: int, last_column: int) -> None:
+    def multiply(product: np.recarray, rows: int) -> None:
         a, b, c = array_at(product.a, dtype), array_at(product.b, dtype), array_at(product.c, np.float32)
         a_rows, a_columns = array_at(product.a_rows, np.int32), array_at(product.a_columns, np.int32)
         b_rows, c_rows = array_at(product.b_rows, np.int32), array_at(product.c_rows, np.int32)
@@ -101,11 +112,11 @@ def _multiplier(lanes: int, dtype: type) -> Callable[[np.recarray, int, int, int
             least = 0 if product.rectified and end == product.depth else -np.inf
             biases = array_at(product.biases, np.float32)
             biased = product.biases != 0 and begin == 0
-            for j in range(first_column, last_column, lanes):
-                for i in range(0, rows, _ROWS_AT_ONCE):
-                    a0, a1 = at(a_rows, i), at(a_rows, min(i + 1, rows - 1))
-                    a2, a3 = at(a_rows, min(i + 2, rows - 1)), at(a_rows, min(i + 3, rows - 1))
-                    a4, a5 = at(a_rows, min(i + 4, rows - 1)), at(a_rows, min(i + 5, rows - 1))
+            for i in range(0, rows, _ROWS_AT_ONCE):
+                a0, a1 = at(a_rows, i), at(a_rows, min(i + 1, rows - 1))
+                a2, a3 = at(a_rows, min(i + 2, rows - 1)), at(a_rows, min(i + 3, rows - 1))
+                a4, a5 = at(a_rows, min(i + 4, rows - 1)), at(a_rows, min(i + 5, rows - 1))
+                for j in range(0, product.width, lanes):
                     s0 = s1 = s2 = s3 = s4 = s5 = zeros(lanes, dtype)
                     for k in range(begin, end):
                         column, factors = at(a_columns, k), load(b, at(b_rows, k) + j, lanes)
@@ -141,9 +152,10 @@ def _run(table: np.ndarray, part: int, parts: int) -> None:
     for number in range(len(table)):
         product = at(table, number)
         rows = product.rows // parts * part
-        wide = product.width & -WIDEST
-        _multiply_widest(product, rows, whole(0), wide)
-        _multiply_narrow(product, rows, wide, product.width)
+        if product.width % WIDEST:
+            _multiply_narrow(product, rows)
+        else:
+            _multiply_widest(product, rows)
 
 
 @kernel_using(memory, simd)
@@ -153,7 +165,7 @@ def _run_quantised(table: np.ndarray, part: int, parts: int) -> None:
         product = at(table, number)
         rows = product.rows // parts * part
         if not product.floats:
-            _multiply_narrow(product, rows, whole(0), product.width)
+            _multiply_narrow(product, rows)
             continue
         floats, units = array_at(product.floats, np.float32), array_at(product.units, np.float32)
         for index in range(part):
@@ -168,4 +180,4 @@ def _run_quantised(table: np.ndarray, part: int, parts: int) -> None:
                 rounded = converted(load(floats, place, LANES) * (_LARGEST_INPUT / largest) + 0.5, np.int16)
                 store(array_at(product.a, np.int16), place, rounded)
             put(units, 1 + index, at(units, 0) * largest / _LARGEST_INPUT)
-        _multiply_quantised(product, rows, whole(0), product.width)
+        _multiply_quantised(product, rows)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from lisa_studio import Box, Detector, UserError
 from lisa_studio.detector import EVERY_BOX, Cost
 from lisa_studio.engine.detection import scan as scan_module
+from lisa_studio.engine.detection.cascade import STAGE_ARRAYS
 from lisa_studio.engine.detection.cascade_kernel import alignments_of
 from lisa_studio.engine.detection.channels import BORDER, Tile, compute_planes
 from lisa_studio.engine.detection.grid import Grid
@@ -157,6 +158,16 @@ def test_images_of_any_shape_are_scanned_traced_and_aligned(shape, period):
     assert all(np.isfinite(found.box).all() for found in detector.detect(image, min_size=6, threshold=EVERY_BOX))
     assert len(detector.trace(image, 0, 0, 500)) >= 1
     assert np.isfinite(detector.align(image, [Box(-5, -5, 300, 300)])[0].box).all()
+
+
+def test_a_cascade_whose_arrays_are_in_fortran_order_finds_the_same():
+    model = random_model(3)
+    (branch,) = model.branches
+    cascade = replace(
+        branch.cascade, **{name: np.asfortranarray(getattr(branch.cascade, name)) for name in STAGE_ARRAYS}
+    )
+    reordered = Detector(replace(model, branches=(replace(branch, cascade=cascade),)))
+    assert reordered.detect(random_picture(0)) == Detector(model).detect(random_picture(0)) != []
 
 
 def test_a_view_or_a_read_only_image_detects_like_its_copy():

@@ -1,4 +1,3 @@
-import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -18,7 +17,7 @@ from lisa_studio.engine.training.plan import make_plan
 from lisa_studio.engine.training.pool import FeaturePool, read_samples
 from lisa_studio.engine.training.positives import UNPERTURBED, Poses, perturb
 from lisa_studio.engine.training.training_set import gather
-from lisa_studio.engine.training.views import Views, _warp
+from lisa_studio.engine.training.views import Views
 from lisa_studio.engine.verifier.optimiser import new_network
 from lisa_studio.engine.verifier.verifier import Verifier
 from lisa_studio.overlap import ious
@@ -86,17 +85,6 @@ def test_a_lessons_answer_leads_from_its_crop_to_the_object(period):
         assert found == pytest.approx(wanted, abs=2.5)
         assert abs(angle_between(angle, turn, 180)) < 2
     assert (lessons.frames.widths < 0).any()
-
-
-@pytest.mark.parametrize("border", [cv2.BORDER_REPLICATE, cv2.BORDER_REFLECT])
-@given(seeds)
-def test_a_view_is_what_opencv_warps(border, seed):
-    rng = np.random.default_rng(seed)
-    source = cv2.GaussianBlur(rng.integers(0, 256, rng.integers(2, 40, 2), np.uint8), (0, 0), 1)
-    to_source, view = rng.normal(0, (1, 1, 50), (2, 3)), np.empty((1, 20, 37), np.uint8)
-    _warp(source[None], to_source, border == cv2.BORDER_REFLECT, view)
-    expected = cv2.warpAffine(source, to_source, (37, 20), None, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, border)
-    assert abs(view[0].astype(int) - expected).max() <= 2  # OpenCV 4 rounds places to a 32nd of a pixel
 
 
 def test_a_mined_patch_scores_in_training_what_it_scored_in_the_scan():

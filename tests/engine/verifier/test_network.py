@@ -62,6 +62,15 @@ def test_a_quantised_network_gives_the_same_to_three_digits_whatever_shares_its_
     assert np.array_equal(activations.forward(1)[0], outputs[0])
 
 
+def test_a_very_deep_layer_is_quantised_as_finely_as_any():
+    rng = np.random.default_rng(0)
+    network, inputs = new_network(64, 2, [(32, 1)], 32, 9, rng), rng.normal(0, 1, (1, 64, 64, 2))
+    activations = Activations(network, 1, quantised=True)
+    activations.inputs[..., 1:-1, 1:-1] = inputs.transpose(0, 3, 1, 2)
+    plain = plain_forward(network, inputs)
+    assert activations.forward(1) == pytest.approx(plain, abs=3e-3 * abs(plain).max())
+
+
 @settings(max_examples=5)
 @given(seeds, st.integers(5, 16))
 def test_the_gradients_are_the_slopes_of_the_outputs(seed, side):
