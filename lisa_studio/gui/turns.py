@@ -12,7 +12,10 @@ _ENDED = object()
 
 
 class Turns(QObject):
-    """Takes one step at each turn of the event loop. Each piece of work ends before the next begins."""
+    """Takes one step at each turn of the event loop. Each piece of work ends before the next begins.
+
+    Work that a step itself asks for is not kept waiting, since that step may be waiting in a dialog.
+    """
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)

@@ -1,16 +1,14 @@
 """While numba compiles, which takes seconds in which a job reports no progress: telling the user, and hurrying it."""
 
 import gc
-import multiprocessing
-import signal
+import subprocess
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import numpy as np
 from numba.core import event
-
-from lisa_studio.errors import UserError
 
 NOTICE = "Compiling the engine (first use only)"
 
@@ -23,11 +21,14 @@ def watching_compiles(on_change: Callable[[bool], object]) -> AbstractContextMan
 @contextmanager
 def sharing_compiles(model: Path) -> Iterator[None]:
     """If detecting with `model` has to compile, a second process compiles the verifier meanwhile, for numba's cache."""
-    helper = multiprocessing.get_context("spawn").Process(target=_use_verifier, args=(model,), daemon=True)
+    helpers: list[subprocess.Popen] = []
 
     def on_change(busy: bool) -> None:
-        if busy and helper.pid is None:
-            helper.start()
+        if busy and not helpers:
+            # Whatever befalls it, even Ctrl+C, it has nothing to say: this process compiles what is still missing.
+            quiet = subprocess.DEVNULL
+            command = [sys.executable, "-P", "-m", __name__, str(model)]
+            helpers.append(subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet))
         # Collecting among the compiler's objects would take a second, and free next to nothing.
         gc.freeze()
         (gc.disable if busy else gc.enable)()
@@ -36,24 +37,19 @@ def sharing_compiles(model: Path) -> Iterator[None]:
         with watching_compiles(on_change):
             yield
     finally:
-        if helper.pid is not None:
-            helper.terminate()
-            helper.join()
+        for helper in helpers:
+            helper.kill()
+            helper.wait()
 
 
 def _use_verifier(model_file: Path) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    gc.disable()
     from lisa_studio.boxes import Boxes
     from lisa_studio.engine.detection.pyramid import Pyramid
     from lisa_studio.model_io.model_file import read_model
 
-    with suppress(UserError):  # the file has changed, and the first process compiles what it needs
-        model = read_model(model_file)
-        if model.verifier:
-            model.verifier.look(
-                Pyramid(np.zeros((8, 8), np.uint8)), Boxes.of([(0, 0, 8, 8)]), model.proposed_classes[:1]
-            )
+    model = read_model(model_file)
+    if model.verifier:
+        model.verifier.look(Pyramid(np.zeros((8, 8), np.uint8)), Boxes.of([(0, 0, 8, 8)]), model.proposed_classes[:1])
 
 
 class _Listener(event.Listener):
@@ -72,3 +68,8 @@ class _Listener(event.Listener):
         self._depth = max(0, self._depth - 1)  # the watch may have begun during a compile
         if not self._depth:
             self._on_change(False)
+
+
+if __name__ == "__main__":
+    gc.disable()
+    _use_verifier(Path(sys.argv[1]))

@@ -30,7 +30,12 @@ def command(
     min_size: Annotated[float | None, typer.Option(metavar="PX", help="The smallest height to look for.")] = None,
     max_size: Annotated[float | None, typer.Option(metavar="PX", help="The largest height to look for.")] = None,
     every_box: Annotated[bool, typer.Option("--all", help="Keep every box that passes the last stage.")] = False,
-    speed: Annotated[float, typer.Option(help="From 0 to 1: try fewer windows, and miss more.")] = 0,
+    speed: Annotated[
+        float,
+        typer.Option(
+            help="From 0 to 1: try fewer windows, and miss more: small objects first, unless --min-size is given."
+        ),
+    ] = 0,
     threads: Annotated[int | None, typer.Option(min=1, help="By default, one for each core.")] = None,
     stats: Annotated[Path | None, typer.Option(help="Write megapixels, windows, features and seconds here.")] = None,
     draw: Annotated[Path | None, typer.Option(metavar="DIR", help="Write copies with the boxes drawn here.")] = None,
@@ -76,7 +81,7 @@ def command(
                 from lisa_studio.jobs.detection.cluster import cluster_scanner
 
                 scanner = stack.enter_context(cluster_scanner(cluster, model_file, options))
-            elif thread_count(threads) > 1:
+            elif detector.has_verifier and thread_count(threads) > 1:
                 stack.enter_context(sharing_compiles(model_file))
             outputs = BatchOutputs(output, counts, stats, draw, crops)
             write_batch(batch, model_file, outputs, progress, resume=resume, scanner=scanner)

@@ -105,6 +105,8 @@ class LiveOptionPanel(QWidget):
         own = {each for detector in detectors for each in detector.thresholds.values()}
         threshold = f"{own.pop() + options.strictness:.1f}" if len(own) == 1 else f"{options.strictness:+.1f}"
         smallest = f"{detectors[0].min_size:.0f} px, as trained" if len(detectors) == 1 else "as trained"
+        if options.speed and any(branch.fastest_size_factor > 1 for each in detectors for branch in each.branches):
+            smallest = "raised for speed"
         self.overlays["trails"].setEnabled(options.track)
         self.threshold.reading.setText(threshold)
         self.smallest.reading.setText(f"{options.min_size} px" if options.min_size else smallest)

@@ -185,6 +185,7 @@ class MainWindow(QMainWindow):
             self.visit("label")
 
     def _shut_workspaces(self) -> None:
+        self.session.tasks.abandon_all()  # or results that wait behind a build would arrive while the project closes
         self.go(None)
         while self._built:
             _, workspace = self._built.popitem()

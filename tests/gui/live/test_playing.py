@@ -218,3 +218,13 @@ def test_a_damaged_model_is_named_and_the_picture_goes_on(running, monkeypatch, 
     until(lambda: not running.stage.view.overlays)
     assert "bad.lisa" in messages()[0]
     assert running.player.moving
+
+
+def test_the_panel_says_when_speed_gives_up_the_smallest_sizes(live, monkeypatch):
+    panel = live.panel
+    (branch,) = panel._panes[0][0].detector.branches
+    QTest.keyClick(panel.speed.slider, Qt.Key.Key_Right)
+    assert "as trained" in panel.smallest.reading.text()
+    monkeypatch.setitem(vars(branch), "fastest_size_factor", 2)
+    QTest.keyClick(panel.speed.slider, Qt.Key.Key_Right)
+    assert panel.smallest.reading.text() == "raised for speed"

@@ -109,3 +109,22 @@ def test_the_collector_walks_the_libraries_neither_while_they_load_nor_after_the
     full_collections, is_enabled, share_left = subprocess.check_output(command, text=True).split()
     assert (full_collections, is_enabled) == ("0", "True")
     assert float(share_left) < 0.05
+
+
+def test_a_result_that_waits_behind_a_build_is_dropped_when_the_project_closes(window, project, settle):
+    heard, tasks = [], window.session.tasks
+
+    def building():
+        tasks.start(lambda _: 1, heard.append)
+        while len(tasks.turns._queue) < 1:  # until the result waits
+            yield
+        waiting.set()
+        yield from [None] * 10_000
+
+    waiting = threading.Event()
+    tasks.turns.take(building())
+    while not waiting.is_set():
+        QTest.qWait(1)
+    window.session.set_project(None)
+    settle()
+    assert heard == []
