@@ -15,7 +15,7 @@ from lisa_studio.formats.results.layout import ImageResult, ResultFields
 from lisa_studio.jobs.detection.inputs import InputFile, list_inputs
 from lisa_studio.jobs.detection.journal import Journal
 from lisa_studio.jobs.detection.pictures import PictureFolders, PictureWriter
-from lisa_studio.jobs.detection.scanning import FILE_FAILURES, FileEnded, ScanOptions, Step, scan_file
+from lisa_studio.jobs.detection.scanning import FILE_FAILURES, FileEnded, FrameScanned, ScanOptions, Step, scan_file
 from lisa_studio.media.video import Frame
 from lisa_studio.progress import Progress, silent
 
@@ -130,7 +130,10 @@ class DetectionBatch:
 
     def _scan_here(self, files: Iterable[tuple[InputFile, int]], progress: Progress) -> Steps:
         for file, first_frame in files:
-            yield from scan_file(self.detector, file, self.options, first_frame, progress)
+            for step, frame in scan_file(self.detector, file, self.options, first_frame, progress):
+                if isinstance(step, FrameScanned) and step.frame is None:
+                    progress("Detecting", 1)  # as after a video's frame, so that the caller can stop here
+                yield step, frame
 
 
 def fields_of(detector: Detector) -> ResultFields:

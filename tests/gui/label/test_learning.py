@@ -163,6 +163,18 @@ def test_it_says_when_there_is_nothing_to_suggest_on_an_image_that_is_still_to_d
     assert shown == [False, False, True, False]
 
 
+def test_it_says_so_when_the_model_answers_after_the_image_is_shown(learning, pause):
+    draw(learning, PARTS[0])
+    pause(learning)
+    learning.press("F")
+    pause(learning)
+    assistant, hint = learning.space.assistant, learning.space.help_bar.nothing_found
+    assistant._detect_afresh()
+    assert not hint.isVisible()
+    pause(learning)
+    assert hint.isVisible()
+
+
 def test_nothing_is_trained_while_every_image_is_complete(learning, trainer, pause):
     images = learning.project.images
     ids = [image.id for image in images.all()]

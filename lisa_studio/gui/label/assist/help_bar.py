@@ -98,6 +98,7 @@ class HelpBar(QWidget):
         self.setLayout(bar)
         learner.changed.connect(self._show_learning)
         state.changed.connect(self._show_answers)
+        assistant.detections_changed.connect(self._show_answers)  # finding nothing changes no label
         self._show_learning()
         self._show_answers()
 
