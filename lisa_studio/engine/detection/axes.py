@@ -27,13 +27,6 @@ def encode_turns(degrees: np.ndarray, periods: np.ndarray | float) -> np.ndarray
     return points * np.reshape(periods != UPRIGHT, (-1, 1))
 
 
-def decode_turns(points: np.ndarray, periods: np.ndarray | float) -> np.ndarray:
-    """The degrees that (n, 3) values of the TURN axes stand for."""
-    cos, sin, head = points.T
-    degrees = np.degrees(np.arctan2(sin, cos)) / laps_of(periods) + 180 * ((periods == 360) & (head < 0))
-    return degrees * (periods != UPRIGHT)
-
-
 def laps_of(periods: np.ndarray | float) -> np.ndarray:
     """How often the circle is gone round in one whole turn."""
     return np.where(periods == 90, 4, 2)

@@ -205,7 +205,7 @@ def _apply(
 
 @subkernel
 def _turn(window: np.recarray, angle_period: int) -> None:
-    """Turn by what `axes.decode_turns` reads, and begin to accumulate the turn that then remains.
+    """Turn by the inverse of `axes.encode_turns`, and begin to accumulate the turn that then remains.
 
     Square roots halve the angle in a fraction of the time that an arctangent, a sine and a cosine take.
     """

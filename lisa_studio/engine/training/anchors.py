@@ -10,7 +10,7 @@ from lisa_studio.engine.detection.branch import Branch
 from lisa_studio.engine.detection.cascade import NEVER_REJECT
 from lisa_studio.engine.detection.grouping import thickened
 from lisa_studio.engine.kernels import map_on_threads
-from lisa_studio.engine.training.mining import VIEWS_PER_BATCH, boxes_of, sweep_view
+from lisa_studio.engine.training.mining import VIEWS_PER_BATCH, as_survivors, sweep_view
 from lisa_studio.engine.training.plan import BranchPlan
 from lisa_studio.engine.training.settings import Settings
 from lisa_studio.engine.training.training_set import Part, TrainingSet
@@ -66,7 +66,7 @@ def mined_anchors(training_set: TrainingSet, branch: Branch, settings: Settings,
         passed = sweep_view(view, plan, lenient, 1, rng)
         best = np.argsort(-passed.states["confidence"], kind="stable")
         best = np.append(best[: MOST_PER_VIEW // 2], rng.permutation(best[MOST_PER_VIEW // 2 :])[: MOST_PER_VIEW // 2])
-        boxes = view.in_image(boxes_of(passed.take(best), cascade.window, aligned=True))
+        boxes = view.in_image(as_survivors(passed.take(best), cascade.window).boxes)
         return [view.part] * len(best), boxes, np.full(len(best), view.flipped), passed.states["confidence"][best]
 
     count = max(

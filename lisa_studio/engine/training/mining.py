@@ -6,7 +6,7 @@ import numpy as np
 
 from lisa_studio.boxes import Boxes
 from lisa_studio.engine.detection.cascade import Cascade
-from lisa_studio.engine.detection.cascade_kernel import alignments_of, angles_of
+from lisa_studio.engine.detection.scan import Survivors
 from lisa_studio.engine.detection.sweep import Sweep, borrowed_planes, sweep
 from lisa_studio.engine.detection.window import WindowShape
 from lisa_studio.engine.evaluation.matching import MATCH_IOU
@@ -32,14 +32,10 @@ class Negatives(NamedTuple):
         return self.take(np.argsort(-self.confidences, kind="stable")[:count])
 
 
-def boxes_of(passed: Sweep, window: WindowShape, aligned: bool) -> Boxes:
+def as_survivors(passed: Sweep, window: WindowShape) -> Survivors:
     """In pixels of their view."""
     starts = np.column_stack([passed.centres, np.full(len(passed.centres), window.height)])
-    return (
-        window.boxes(starts, alignments_of(passed.states), angles_of(passed.states))
-        if aligned
-        else window.boxes(starts)
-    )
+    return Survivors(window, starts, passed.states, passed.windows, passed.features)
 
 
 def no_negatives(window: WindowShape, colour: bool) -> Negatives:
@@ -90,7 +86,7 @@ def _mine_view(views: Views, cascade: Cascade, keep: float, seed: list[int]) -> 
     passed = sweep_view(view, views.branch, cascade, keep, rng)
     if not len(passed.centres):
         return None, passed.windows
-    starts = view.in_image(boxes_of(passed, window, aligned=False))
+    starts = view.in_image(window.boxes(as_survivors(passed, window).starts))
     clear = is_background(views.training_set.plan, views.branch, view.part.image, starts)
     if not clear.any():
         return None, passed.windows
@@ -99,7 +95,7 @@ def _mine_view(views: Views, cascade: Cascade, keep: float, seed: list[int]) -> 
     patches = np.stack(
         [view.pixels[:, y - down : y + down, x - across : x + across] for x, y in passed.centres.tolist()]
     )
-    boxes = view.in_image(boxes_of(passed, window, aligned=True)).array
+    boxes = view.in_image(as_survivors(passed, window).boxes).array
     return Negatives(patches, passed.states["confidence"], np.full(len(boxes), view.part.image), boxes), passed.windows
 
 

@@ -116,9 +116,9 @@ def _judge(
         period = at(angle_periods, best)
         if period == UPRIGHT:
             angle = 0.0
-        else:  # as `axes.decode_turns`
-            laps = math.degrees(math.atan2(np.float64(at(outputs, own + _TURN_SIN)), at(outputs, own + _TURN_COS)))
-            angle += laps / (4 if period == 90 else 2) + 180 * (period == 360 and at(outputs, own + _HEAD) < 0)
+        else:  # the inverse of `axes.encode_turns`
+            around = math.degrees(math.atan2(np.float64(at(outputs, own + _TURN_SIN)), at(outputs, own + _TURN_COS)))
+            angle += around / (4 if period == 90 else 2) + 180 * (period == 360 and at(outputs, own + _HEAD) < 0)
         _write(boxes, index, x - width / 2, y - height / 2, width, height, angle)
         read_outline(after, boxes, index)
         if at(ends_at_border, best):

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lisa_studio.boxes import Box, Boxes, angle_between, rotate
-from lisa_studio.engine.detection.axes import AXES, SHIFT, SIDES, TURN, decode_turns
+from lisa_studio.engine.detection.axes import AXES, SHIFT, SIDES, TURN, laps_of
 from lisa_studio.engine.detection.cascade import Cascade
 from lisa_studio.engine.training import training_set as training_set_module
 from lisa_studio.engine.training.alignment import RIDGE, SMOOTHING, fit_regressors
@@ -26,6 +26,13 @@ from tests.engine.training.scenes import THING, flags, image, learn, pure, quick
 seeds = st.integers(0, 2**32)
 BLANK = np.zeros((300, 400), np.uint8)
 MOVED = UNPERTURBED.model_copy(update={"shift": 1, "scale": 1})
+
+
+def decode_turns(points, period):
+    """The degrees that (n, 3) values of the TURN axes stand for."""
+    cos, sin, head = points.T
+    degrees = np.degrees(np.arctan2(sin, cos)) / laps_of(period) + 180 * ((period == 360) & (head < 0))
+    return degrees * bool(period)
 
 
 def views_of(training_set, light=0):
